@@ -1,0 +1,52 @@
+// The parts of ONNX's wire format that the tests write and read.
+import protobuf from 'protobufjs';
+
+const { root } = protobuf.parse(`
+  syntax = "proto2";
+  message Model {
+    optional int64 irVersion = 1; optional Graph graph = 7; repeated Opset opsets = 8;
+  }
+  message Opset { optional string domain = 1; optional int64 version = 2; }
+  message Graph {
+    repeated Node nodes = 1; optional string name = 2; repeated Tensor initializers = 5;
+    repeated ValueInfo inputs = 11; repeated ValueInfo outputs = 12;
+  }
+  message Node {
+    repeated string inputs = 1; repeated string outputs = 2; optional string name = 3;
+    optional string op = 4; repeated Attribute attributes = 5; optional string domain = 7;
+  }
+  message Attribute {
+    optional string name = 1; optional int32 type = 20;
+    optional float float = 2; optional int64 int = 3; optional string string = 4;
+    optional Tensor tensor = 5; optional Graph graph = 6;
+    repeated float floats = 7; repeated int64 ints = 8; repeated string strings = 9;
+    repeated Tensor tensors = 10; repeated Graph graphs = 11;
+  }
+  message Tensor {
+    repeated int64 dims = 1; optional int32 dataType = 2; optional string name = 8;
+    optional bytes raw = 9; repeated float floats = 4; repeated int32 int32s = 5;
+    repeated string strings = 6; repeated int64 int64s = 7; repeated double doubles = 10;
+    repeated uint64 uint64s = 11;
+  }
+  message ValueInfo { optional string name = 1; optional Type type = 2; }
+  message Type {
+    optional TensorType tensor = 1; optional Wrapped sequence = 4; optional Wrapped maybe = 9;
+  }
+  message Wrapped { optional Type element = 1; }
+  message TensorType { optional int32 dataType = 1; optional Shape shape = 2; }
+  message Shape { repeated Dimension dims = 1; }
+  message Dimension { optional int64 size = 1; optional string name = 2; }
+  message Sequence { repeated Tensor tensors = 3; repeated Sequence sequences = 5; }
+  message Maybe { optional Tensor tensor = 3; optional Sequence sequence = 5; }
+`);
+
+export function encode(message: string, fields: object): Uint8Array {
+  const type = root.lookupType(message);
+  return new Uint8Array(type.encode(type.fromObject(fields)).finish());
+}
+
+/** Gives 64-bit integers as strings, and an absent list as an empty one. */
+export function decode(message: string, bytes: Uint8Array) {
+  const type = root.lookupType(message);
+  return type.toObject(type.decode(bytes), { longs: String, arrays: true });
+}

@@ -1,0 +1,115 @@
+// Writes ONNX models for tests:
+//
+//   writeModel({
+//     opset: 17,
+//     inputs: { x: ['float32', ['batch', 3]] },
+//     initializers: { bias: vector('float32', [1, 2, 3]) },
+//     nodes: [node('Add', ['x', 'bias'], 'sum'), node('Elu', ['sum'], 'y', { alpha: float(2) })],
+//     outputs: { y: ['float32', ['batch', 3]] },
+//   });
+import { encode } from './onnx-schema.ts';
+import { DTYPES, type DType, type Tensor, type Tensors } from './tensors.ts';
+
+export type Dimension = number | string | null;
+/** A bare dtype leaves the rank open. */
+export type ValueType =
+  DType | [DType, Dimension[]] | { sequence: ValueType } | { optional: ValueType };
+
+export type Node = {
+  op: string;
+  inputs: string[];
+  outputs: string[];
+  attributes: Record<string, unknown>;
+  name?: string;
+  domain?: string;
+};
+
+export type Graph = {
+  inputs?: Record<string, ValueType>;
+  initializers?: Tensors;
+  nodes: Node[];
+  outputs: Record<string, ValueType>;
+};
+
+/** `opset` is the default domain's version, or a version for each domain. */
+export type Model = Graph & { opset?: number | Record<string, number>; irVersion?: number };
+
+/** Marks an attribute as a float: a bare whole number is written as an integer. */
+export const float = (value: number) => ({ float: value });
+
+export const floats = (values: number[]) => ({ floats: values });
+
+/**
+ * `op` may start with a domain ('com.acme.Warp'). An input left out is ''. An attribute is a
+ * number, bigint, string, tensor or graph, or a list of one of these; undefined leaves it out.
+ */
+export function node(op: string, inputs: string[], outputs: string | string[], attributes = {}) {
+  const dot = op.lastIndexOf('.');
+  const domain = dot < 0 ? undefined : op.slice(0, dot);
+  return { op: op.slice(dot + 1), domain, inputs, outputs: [outputs].flat(), attributes } as Node;
+}
+
+export function writeModel({ opset = 17, irVersion = 10, ...graph }: Model): Uint8Array {
+  const versions = typeof opset === 'number' ? { '': opset } : opset;
+  const opsets = Object.entries(versions).map(([domain, version]) => ({ domain, version }));
+  return encode('Model', { irVersion, opsets, graph: graphFields(graph) });
+}
+
+function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph) {
+  const valueInfos = (types) =>
+    Object.entries(types).map(([name, type]) => ({ name, type: typeFields(type) }));
+  return {
+    name: 'graph',
+    inputs: valueInfos(inputs),
+    outputs: valueInfos(outputs),
+    initializers: Object.entries(initializers).map(([name, t]) => ({ name, ...tensorFields(t) })),
+    nodes: nodes.map((each) => ({
+      ...each,
+      attributes: Object.entries(each.attributes)
+        .filter(([, value]) => value !== undefined)
+        .map(([name, value]) => ({ name, ...attributeFields(value) })),
+    })),
+  };
+}
+
+function typeFields(type: ValueType) {
+  if (typeof type === 'string') return { tensor: { dataType: DTYPES[type].onnx } };
+  if ('sequence' in type) return { sequence: { element: typeFields(type.sequence) } };
+  if ('optional' in type) return { maybe: { element: typeFields(type.optional) } };
+  const dims = type[1].map((dim) => (typeof dim === 'number' ? { size: dim } : { name: dim }));
+  return { tensor: { dataType: DTYPES[type[0]].onnx, shape: { dims } } };
+}
+
+function tensorFields({ dtype, shape, data }: Tensor) {
+  const content =
+    dtype === 'string'
+      ? { strings: data }
+      : { raw: Buffer.from(data.buffer, data.byteOffset, data.byteLength) };
+  return { dataType: DTYPES[dtype].onnx, dims: shape, ...content };
+}
+
+// A list of a kind has the type number of the kind plus 5, and the field's name in the plural.
+const ATTRIBUTE_KINDS = {
+  float: { type: 1, write: Number },
+  int: { type: 2, write: (value) => BigInt(value).toString() },
+  string: { type: 3, write: String },
+  tensor: { type: 4, write: tensorFields },
+  graph: { type: 5, write: graphFields },
+};
+
+function kindOf(items) {
+  if (items.every((item) => typeof item === 'bigint' || Number.isInteger(item))) return 'int';
+  if (typeof items[0] === 'number') return 'float';
+  if (typeof items[0] === 'string') return 'string';
+  return 'nodes' in items[0] ? 'graph' : 'tensor';
+}
+
+function attributeFields(attribute) {
+  const marked = attribute.float ?? attribute.floats;
+  const value = marked ?? attribute;
+  const kind = marked === undefined ? kindOf([value].flat()) : 'float';
+  const { type, write } = ATTRIBUTE_KINDS[kind];
+  return Array.isArray(value)
+    ? { type: type + 5, [`${kind}s`]: value.map((item) => write(item)) }
+    : { type, [kind]: write(value) };
+}
