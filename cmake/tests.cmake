@@ -1,0 +1,6 @@
+find_package(GTest CONFIG REQUIRED)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS tests/cpp/*.cc)
+add_executable(siskin_tests ${sources})
+target_include_directories(siskin_tests PRIVATE tests/cpp)
+target_precompile_headers(siskin_tests PRIVATE ${standard_headers} <random> <gtest/gtest.h>)
+target_link_libraries(siskin_tests PRIVATE siskin GTest::gmock GTest::gtest_main)

@@ -1,0 +1,16 @@
+import { runScript } from './command.ts';
+import { buildPackage } from './package.ts';
+import { runGoogleTest, runJest } from './test-runners.ts';
+import { chromiumBinary } from './toolchain/chromium.ts';
+import { nodeBinary } from './toolchain/node.ts';
+
+await runScript(async () => {
+  const slow = process.argv[2] === '--slow';
+  const jestArgs = process.argv.slice(slow ? 3 : 2);
+  // Fetched now, so that no download counts against a test's time limit.
+  await chromiumBinary();
+  await nodeBinary(20);
+  await buildPackage();
+  if (!slow && jestArgs.length === 0) await runGoogleTest();
+  await runJest(jestArgs, { slow });
+});
