@@ -48,7 +48,10 @@ async function build(configuration: Configuration, targets: string[]): Promise<s
 }
 
 /** Builds one WebAssembly engine and returns its build folder. */
-export async function buildEngine(simd: Simd, { quickLink = false, targets = [] as string[] } = {}) {
+export async function buildEngine(
+  simd: Simd,
+  { quickLink = false, targets = [] as string[] } = {},
+) {
   const { root, env } = await emscripten();
   const version = await readFile(join(root, 'emscripten-version.txt'), 'utf8');
   const { ccache = '' } = await buildTools();

@@ -35,7 +35,9 @@ function execute(
     child.stderr?.setEncoding('utf8').on('data', (text) => {
       stderr += text;
     });
-    child.on('error', (error) => reject(new ScriptError(`Cannot run ${command}: ${error.message}`)));
+    child.on('error', (error) =>
+      reject(new ScriptError(`Cannot run ${command}: ${error.message}`)),
+    );
     child.on('close', (status, signal) => {
       if (status === 0) resolve(stdout);
       else reject(new ScriptError(`${stdout}${stderr}${command} failed (${status ?? signal}).`));

@@ -18,7 +18,12 @@ function systemTools(): BuildTools {
         'them yourself (on Debian: cmake ninja-build flatbuffers-compiler libflatbuffers-dev).',
     );
   }
-  return { cmake, ninja, flatbuffersPrefix: dirname(dirname(flatc)), ccache: findProgram('ccache') };
+  return {
+    cmake,
+    ninja,
+    flatbuffersPrefix: dirname(dirname(flatc)),
+    ccache: findProgram('ccache'),
+  };
 }
 
 export async function buildTools(): Promise<BuildTools> {

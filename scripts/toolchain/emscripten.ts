@@ -20,7 +20,11 @@ async function fromPath(): Promise<Emscripten | undefined> {
 }
 
 async function fromConda(): Promise<Emscripten> {
-  const prefix = await condaPrefix('emscripten', [`emscripten=${version}`, 'clang=21', 'nodejs=24']);
+  const prefix = await condaPrefix('emscripten', [
+    `emscripten=${version}`,
+    'clang=21',
+    'nodejs=24',
+  ]);
   // The Binaryen that conda-forge pairs with this Emscripten lacks a flag that emcc passes.
   const binaryen = await condaPrefix('binaryen', ['binaryen=121']);
   return {

@@ -76,7 +76,9 @@ async function fetchWithApt(mirror: string, folder: string) {
       console.error(`  ${name} ${revision}`);
       await apt('source', '--download-only', '--only-source', name);
       const files = await readdir(scratch);
-      const tarball = files.find((file) => new RegExp(`^${name}_.*\\.orig\\.tar\\.\\w+$`).test(file));
+      const tarball = files.find((file) =>
+        new RegExp(`^${name}_.*\\.orig\\.tar\\.\\w+$`).test(file),
+      );
       if (!tarball) throw new ScriptError(`apt gave no source tarball of ${name}.`);
       checkHash(tarball, await readFile(join(scratch, tarball)), sha256);
       await mkdir(join(folder, name), { recursive: true });

@@ -1,0 +1,55 @@
+// Runs in Node and in the benchmark's page.
+import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
+import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
+
+const arrayTypes = {
+  float32: Float32Array,
+  float64: Float64Array,
+  int8: Int8Array,
+  uint8: Uint8Array,
+  int16: Int16Array,
+  uint16: Uint16Array,
+  int32: Int32Array,
+  uint32: Uint32Array,
+  int64: BigInt64Array,
+  uint64: BigUint64Array,
+  bool: Uint8Array,
+};
+
+export type SeededType = keyof typeof arrayTypes;
+
+export interface InputSpec {
+  name: string;
+  dtype: SeededType;
+  shape: number[];
+  /** Values are uniform over this range, both ends included. */
+  range: [number, number];
+}
+
+export interface SeededTensor {
+  dtype: SeededType;
+  shape: number[];
+  data: InstanceType<(typeof arrayTypes)[SeededType]>;
+}
+
+export function canSeed(dtype: string): dtype is SeededType {
+  return Object.hasOwn(arrayTypes, dtype);
+}
+
+function seededTensor({ dtype, shape, range }: InputSpec, random: () => number): SeededTensor {
+  const [low, high] = range;
+  const data = new arrayTypes[dtype](shape.reduce((count, size) => count * size, 1));
+  const integer = () => low + Math.floor(random() * (high - low + 1));
+  for (let i = 0; i < data.length; i++) {
+    if (dtype.startsWith('float')) data[i] = low + random() * (high - low);
+    else data[i] = dtype.endsWith('int64') ? BigInt(integer()) : integer();
+  }
+  return { dtype, shape, data };
+}
+
+export function seededInputs(specs: InputSpec[], seed = 1): Record<string, SeededTensor> {
+  const generator = xoroshiro128plus(seed);
+  generator.jump(); // Small seeds start out with small numbers.
+  const random = () => uniformFloat64(generator);
+  return Object.fromEntries(specs.map((spec) => [spec.name, seededTensor(spec, random)]));
+}
