@@ -1,8 +1,8 @@
 # Flags of the WebAssembly engines. Only the kernels' differ between the two, so ccache serves
 # the second engine every other object.
 add_compile_options(-msimd128 -fwasm-exceptions)
-add_compile_definitions(NDEBUG)
-add_link_options(-msimd128 -fwasm-exceptions)
+add_compile_definitions(NDEBUG EMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
+add_link_options(-msimd128 -fwasm-exceptions -fno-rtti)
 
 set(compiler_flags -Oz)
 set(runtime_flags -Os)
