@@ -1,0 +1,63 @@
+import { type InputSpec, seededInputs } from '../../scripts/models/inputs.ts';
+import type { Job, Session } from './engine.ts';
+import { type LiteRtSettings, openLiteRt } from './litert.ts';
+import { type OnnxRuntimeSettings, openOnnxRuntime } from './onnxruntime.ts';
+import { openSiskin, type SiskinSettings } from './siskin.ts';
+
+export type Settings = SiskinSettings | OnnxRuntimeSettings | LiteRtSettings;
+
+export interface Task {
+  modelUrl: string;
+  inputs: InputSpec[];
+  threads: number;
+}
+
+function openSession(job: Job, settings: Settings): Promise<Session> {
+  switch (settings.engine) {
+    case 'siskin':
+      return openSiskin(job, settings);
+    case 'onnxruntime':
+      return openOnnxRuntime(job, settings);
+    case 'litert':
+      return openLiteRt(job, settings);
+  }
+}
+
+let session: Session;
+
+/** What the benchmark asks of one engine. It runs on a page's main thread or in a worker. */
+export const runner = {
+  async open(task: Task, settings: Settings) {
+    session = await openSession({ ...task, inputs: seededInputs(task.inputs) }, settings);
+    const { threads = task.threads } = session;
+    if (threads !== task.threads) throw new Error(`got ${threads} of ${task.threads} threads`);
+  },
+
+  outputs: () => session.run(),
+
+  flops: async () => session.flops?.(),
+
+  /** The milliseconds of each run of one turn, after a run that wakes threads and fills caches. */
+  async time(turnMs: number): Promise<number[]> {
+    await session.run();
+    const times = [];
+    const end = performance.now() + turnMs;
+    while (times.length < 2 || performance.now() < end) {
+      const start = performance.now();
+      await session.run();
+      times.push(performance.now() - start);
+    }
+    return times;
+  },
+};
+
+export type Runner = typeof runner;
+
+export interface Call {
+  method: keyof Runner;
+  args: unknown[];
+}
+
+export function dispatch({ method, args }: Call): Promise<unknown> {
+  return Reflect.apply(runner[method], runner, args);
+}

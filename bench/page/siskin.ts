@@ -1,0 +1,25 @@
+import type * as Siskin from 'siskin';
+import { importServed, type Job, mapValues, type Outputs, type Session } from './engine.ts';
+
+export interface SiskinSettings {
+  engine: 'siskin';
+  worker: boolean;
+  plainSimd: boolean;
+}
+
+export async function openSiskin(job: Job, settings: SiskinSettings): Promise<Session> {
+  const { load } = await importServed<typeof Siskin>('/siskin/index.js');
+  const model = await load(job.modelUrl, {
+    threads: job.threads,
+    worker: settings.worker,
+    wasm: settings.plainSimd ? new URL('/siskin/siskin.wasm', location.href) : undefined,
+  });
+  return {
+    threads: model.threads,
+    run: async () => mapValues(await model.run(job.inputs), ({ data }) => data) as Outputs,
+    flops: async () => {
+      const { steps } = await model.profile(job.inputs);
+      return steps.reduce((sum, step) => sum + step.flops, 0);
+    },
+  };
+}

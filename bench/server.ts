@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { readdir, readFile } from 'node:fs/promises';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { basename, extname, join } from 'node:path';
+import { build } from 'esbuild';
+import { projectRoot } from '../scripts/command.ts';
+
+const engineFolders = {
+  siskin: 'dist',
+  onnxruntime: 'node_modules/onnxruntime-web/dist',
+  litert: 'node_modules/@litertjs/core/wasm',
+};
+
+const contentTypes: Record<string, string> = {
+  '.html': 'text/html',
+  '.js': 'text/javascript',
+  '.mjs': 'text/javascript',
+  '.wasm': 'application/wasm',
+};
+
+type Routes = Map<string, () => Promise<Uint8Array | string>>;
+
+async function pageRoutes(): Promise<Routes> {
+  const { outputFiles } = await build({
+    entryPoints: ['main', 'worker'].map((name) => join(projectRoot, `bench/page/${name}.ts`)),
+    bundle: true,
+    outdir: '.',
+    write: false,
+  });
+  const routes: Routes = new Map();
+  routes.set('/index.html', async () => '<!doctype html><script src="main.js"></script>');
+  for (const { path, contents } of outputFiles)
+    routes.set(`/${basename(path)}`, async () => contents);
+  return routes;
+}
+
+/** Serves the page, the engines and `files` (by URL path), isolated so that threads work. */
+export async function startServer(files: Record<string, string>) {
+  const routes = await pageRoutes();
+  for (const [url, path] of Object.entries(files)) routes.set(url, () => readFile(path));
+  for (const [engine, folder] of Object.entries(engineFolders)) {
+    for (const name of await readdir(join(projectRoot, folder))) {
+      routes.set(`/${engine}/${name}`, () => readFile(join(projectRoot, folder, name)));
+    }
+  }
+  const server = createServer(async ({ url = '' }, response) => {
+    const body = await routes
+      .get(url)?.()
+      .catch(() => undefined);
+    response.writeHead(body ? 200 : 404, {
+      'Content-Type': contentTypes[extname(url)] ?? 'application/octet-stream',
+      'Cross-Origin-Opener-Policy': 'same-origin',
+      'Cross-Origin-Embedder-Policy': 'require-corp',
+    });
+    response.end(body);
+  })
+    .listen(0, '127.0.0.1')
+    .unref();
+  await once(server, 'listening');
+  const { port } = server.address() as AddressInfo;
+  return { pageUrl: `http://127.0.0.1:${port}/index.html`, close: () => server.close() };
+}
