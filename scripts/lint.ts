@@ -15,9 +15,9 @@ const checks: Record<string, () => Promise<void>> = {
   layers: checkLayers,
   biome: () => run(packageProgram('biome'), ['check', '--error-on-warnings']),
   async tsc() {
-    // The examples and the benchmark use the package's declarations. Building checks web/.
+    // The examples and the benchmark use the package's declarations.
     await buildPackage();
-    await run(packageProgram('tsc'), ['-p', '.']);
+    for (const project of ['.', 'web']) await run(packageProgram('tsc'), ['-p', project]);
   },
   async ruff() {
     if ((await projectFiles('py')).length === 0) return;
