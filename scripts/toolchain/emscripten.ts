@@ -4,6 +4,7 @@ import { cachedFolder } from '../cache.ts';
 import { capture, findProgram, run } from '../command.ts';
 import { conda, condaPrefix } from './conda.ts';
 
+// No other version will do, as bindings/ replaces parts of Emscripten's JavaScript library.
 const version = '4.0.9';
 
 export interface Emscripten {
@@ -14,7 +15,7 @@ export interface Emscripten {
 
 async function fromPath(): Promise<Emscripten | undefined> {
   const emcc = findProgram('emcc');
-  if (!emcc || Number.parseInt(await capture(emcc, ['-dumpversion']), 10) < 4) return undefined;
+  if (!emcc || (await capture(emcc, ['-dumpversion'])).trim() !== version) return undefined;
   const emConfig = join(dirname(await realpath(emcc)), 'em-config');
   return { root: (await capture(emConfig, ['EMSCRIPTEN_ROOT'])).trim(), env: {} };
 }
