@@ -1,0 +1,116 @@
+#include <emscripten/bind.h>
+
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "conversions.h"
+#include "errors.h"
+#include "runtime/model.h"
+
+namespace siskin::bindings {
+namespace {
+
+using emscripten::val;
+
+/// A Uint8Array in JavaScript's memory.
+class JavaScriptBytes final : public ByteSource {
+ public:
+  explicit JavaScriptBytes(val array)
+      : array_(std::move(array)), size_(static_cast<uint64_t>(array_["length"].as<double>())) {}
+
+  [[nodiscard]] uint64_t size() const override { return size_; }
+
+  void read(uint64_t offset, std::span<std::byte> into) const override {
+    const val piece = array_.call<val>("subarray", static_cast<double>(offset),
+                                       static_cast<double>(offset + into.size()));
+    val(emscripten::typed_memory_view(into.size(), reinterpret_cast<uint8_t*>(into.data())))
+        .call<void>("set", piece);
+  }
+
+ private:
+  val array_;
+  uint64_t size_;
+};
+
+LoadOptions load_options(const val& request) {
+  LoadOptions options{.optimize = request["optimize"].as<bool>()};
+  const val outputs = request["outputs"];
+  for (unsigned i = 0; i < outputs["length"].as<unsigned>(); ++i) {
+    options.outputs.push_back(outputs[i].as<std::string>());
+  }
+  const val dims = request["dims"];
+  for (unsigned i = 0; i < dims["length"].as<unsigned>(); ++i) {
+    options.dims.emplace_back(dims[i][0U].as<std::string>(),
+                              static_cast<int64_t>(dims[i][1U].as<double>()));
+  }
+  return options;
+}
+
+double create_loader(const val& request) {
+  return guarded([&] {
+    return handle_of(
+        new Loader(std::make_unique<JavaScriptBytes>(request["file"]), load_options(request)));
+  });
+}
+
+double advance_loader(Handle loader, double ms) {
+  return guarded([&] {
+    std::optional<Model> model = object_at<Loader>(loader)->advance(deadline_in(ms));
+    return handle_of(model ? new Model(*std::move(model)) : nullptr);
+  });
+}
+
+val dtype_name(int dtype) { return val::u8string(name_of(static_cast<DType>(dtype))); }
+
+int input_dtype(Handle model, size_t index) {
+  return static_cast<int>(object_at<Model>(model)->inputs()[index].dtype);
+}
+
+val describe_dim(const PortDim& dim) {
+  if (dim.size) return val(static_cast<double>(*dim.size));
+  return dim.name.empty() ? val::null() : val(dim.name);
+}
+
+val describe_quantization(const Quantization& quantization) {
+  val info = val::object();
+  info.set("scale", to_numbers(quantization.scales));
+  info.set("zeroPoint", to_numbers(quantization.zero_points));
+  info.set("axis", static_cast<double>(quantization.axis));
+  return info;
+}
+
+val describe_port(const Port& port) {
+  val info = val::object();
+  info.set("name", port.name);
+  info.set("dtype", dtype_name(static_cast<int>(port.dtype)));
+  info.set("shape", port.shape ? to_array(*port.shape, describe_dim) : val::null());
+  if (port.kind != ValueKind::Tensor) {
+    info.set("kind", val::u8string(port.kind == ValueKind::Map ? "map" : "sequence"));
+  }
+  if (port.optional) info.set("optional", true);
+  if (port.quantization) info.set("quantization", describe_quantization(*port.quantization));
+  return info;
+}
+
+val describe_model(Handle handle) {
+  const Model& model = *object_at<Model>(handle);
+  val ports = val::object();
+  ports.set("inputs", to_array(model.inputs(), describe_port));
+  ports.set("outputs", to_array(model.outputs(), describe_port));
+  return ports;
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(models) {
+  emscripten::function("createLoader", create_loader);
+  emscripten::function("advanceLoader", advance_loader);
+  emscripten::function("destroyLoader", destroy<Loader>);
+  emscripten::function("dtypeName", dtype_name);
+  emscripten::function("inputDtype", input_dtype);
+  emscripten::function("describeModel", describe_model);
+  emscripten::function("destroyModel", destroy<Model>);
+}
+
+}  // namespace siskin::bindings

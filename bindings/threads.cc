@@ -1,0 +1,39 @@
+#include <emscripten/bind.h>
+#include <emscripten/threading.h>
+
+#include <cerrno>
+#include <cmath>
+
+#include "base/thread_pool.h"
+#include "errors.h"
+
+// NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
+extern "C" int __real_emscripten_futex_wait(volatile void* address, uint32_t value, double ms);
+
+/// Emscripten notices a crashed thread only when a wait begins. Waiting in parts keeps the engine
+/// from waiting for one forever.
+extern "C" int __wrap_emscripten_futex_wait(volatile void* address, uint32_t value, double ms) {
+  const bool in_parts = std::isinf(ms) && emscripten_is_main_runtime_thread();
+  int result = 0;
+  do {
+    result = __real_emscripten_futex_wait(address, value, in_parts ? 100 : ms);
+  } while (in_parts && result == -ETIMEDOUT);
+  return result;
+}
+// NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
+
+namespace siskin::bindings {
+namespace {
+
+double resize_pool(size_t threads) {
+  return guarded([&] {
+    resize_thread_pool(threads);
+    return 0;
+  });
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(threads) { emscripten::function("resizeThreadPool", resize_pool); }
+
+}  // namespace siskin::bindings

@@ -1,0 +1,74 @@
+import { aborted, orAbort } from '../client/abort.ts';
+import type { Connection } from '../client/connection.ts';
+import { leaseEngine } from '../client/engines.ts';
+import type { Platform } from '../client/platform.ts';
+import { allocate } from '../engine/index.ts';
+import { classOf } from './describe.ts';
+import { LoadedModel } from './model.ts';
+import { checkOptions, LOAD_OPTIONS } from './options.ts';
+import { type ModelFile, readSource } from './source.ts';
+import type { LoadOptions, Model, ModelSource } from './types.ts';
+
+const MOST_THREADS = 32;
+
+/** Past four, half of a machine's logical cores tend to be shared or slow. */
+const defaultThreads = (cores: number) => Math.min(cores, 8, Math.max(4, cores >> 1));
+
+async function startThreads(
+  platform: Platform,
+  connection: Connection,
+  model: number,
+  { threads = defaultThreads(platform.cores()), signal }: LoadOptions,
+): Promise<number> {
+  const count = Math.min(threads, MOST_THREADS);
+  if (count === 1 || !platform.canUseThreads(!connection.service)) return 1;
+  return Math.min(count, await connection.call({ op: 'threads', model, count }, { signal }));
+}
+
+function sendFile(connection: Connection, model: number, file: ModelFile, options: LoadOptions) {
+  const { outputs = [], dims = {}, optimize = true, signal } = options;
+  let { bytes } = file;
+  let transfer: ArrayBuffer[] | undefined;
+  if (!connection.service) {
+    const shared = file.borrowed || bytes.length !== bytes.buffer.byteLength;
+    if (shared) bytes = allocate('uint8', bytes) as typeof bytes;
+    transfer = [bytes.buffer as ArrayBuffer];
+  }
+  const settings = { outputs: [...new Set(outputs)], dims: Object.entries(dims), optimize };
+  return connection.call({ op: 'load', model, file: bytes, ...settings }, { signal, transfer });
+}
+
+export async function loadModel(
+  platform: Platform,
+  source: ModelSource,
+  options: LoadOptions = {},
+): Promise<Model> {
+  checkOptions(options, LOAD_OPTIONS);
+  const { worker = platform.isMainThread, wasm, signal } = options;
+  if (signal?.aborted) throw aborted(signal);
+
+  // The engine and its threads start while the file arrives.
+  const lease = leaseEngine(platform, classOf(wasm) === 'URL' ? `${wasm}` : wasm, worker);
+  const reading = readSource(platform, source, options);
+  let { release: free } = lease;
+  try {
+    // A failed read need not wait for the engine.
+    const started = Promise.race([lease.connection, reading.then(() => lease.connection)]);
+    const connection = await orAbort(started, signal);
+    const id = connection.newId();
+    free = freeing(connection, id, lease.release);
+    const threads = startThreads(platform, connection, id, options);
+    threads.catch(() => {});
+    const ports = await sendFile(connection, id, await orAbort(reading, signal), options);
+    return new LoadedModel({ connection, id, ports, threads: await threads, free });
+  } catch (error) {
+    free();
+    throw error;
+  }
+}
+
+// A closure made inside `loadModel` would keep the file's bytes alive as long as the model.
+const freeing = (connection: Connection, id: number, release: () => void) => () => {
+  connection.dispose(id);
+  release();
+};

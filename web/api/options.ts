@@ -1,0 +1,63 @@
+import { invalidInput } from '../engine/index.ts';
+import { classOf, describe, isRecord, listNames } from './describe.ts';
+import type { LoadOptions, RunOptions, RunSyncOptions } from './types.ts';
+
+type Rule = [expected: string, holds: (value: unknown) => boolean];
+type Rules<Options> = Record<keyof Options, Rule>;
+
+export const isSize = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
+
+const flag: Rule = ['true or false', (value) => typeof value === 'boolean'];
+const signal: Rule = ['an AbortSignal', (value) => classOf(value) === 'AbortSignal'];
+const outputs: Rule = [
+  'an array of one or more names',
+  (value) => Array.isArray(value) && value.length > 0 && [...value].every(isString),
+];
+
+function isString(value: unknown): boolean {
+  return typeof value === 'string';
+}
+
+export const LOAD_OPTIONS: Rules<LoadOptions> = {
+  worker: flag,
+  threads: ['a whole number from 1', (value) => isSize(value) && value !== 0],
+  outputs,
+  dims: [
+    'an object of whole numbers from 0',
+    (value) => isRecord(value) && Object.values(value).every(isSize),
+  ],
+  onProgress: ['a function', (value) => typeof value === 'function'],
+  signal,
+  wasm: [
+    'a URL or a WebAssembly.Module',
+    (value) => value !== '' && ['String', 'URL', 'WebAssembly.Module'].includes(classOf(value)),
+  ],
+  optimize: flag,
+};
+
+export const RUN_OPTIONS: Rules<RunOptions> = { outputs, signal };
+
+export const RUN_SYNC_OPTIONS: Rules<RunSyncOptions> = {
+  outputs,
+  into: ['an object of typed arrays', isRecord],
+};
+
+/** Refuses what is unknown or ill-typed, so that no option is silently ignored. */
+export function checkOptions(options: unknown, rules: Record<string, Rule>): void {
+  if (options === undefined) return;
+  if (!isRecord(options)) {
+    throw invalidInput(`the options must be an object, but are ${describe(options)}.`);
+  }
+  for (const name of Object.keys(options)) {
+    if (!Object.hasOwn(rules, name)) {
+      throw invalidInput(
+        `there is no option ${describe(name)}. The options are ${listNames(Object.keys(rules))}.`,
+      );
+    }
+    const [expected, holds] = rules[name] as Rule;
+    const value = options[name];
+    if (value !== undefined && !holds(value)) {
+      throw invalidInput(`option "${name}" must be ${expected}, but is ${describe(value)}.`);
+    }
+  }
+}

@@ -1,0 +1,88 @@
+/// <reference lib="esnext.disposable" preserve="true" />
+import type { DataOf, DType, TensorData } from '../engine/dtypes.ts';
+import type { Dimension, ProfileStep, TensorInfo } from '../engine/protocol.ts';
+
+export type { ErrorCode } from '../engine/errors.ts';
+export type { DataOf, Dimension, DType, ProfileStep, TensorData, TensorInfo };
+
+/** A plain object, so it survives `postMessage`. Testing `dtype` narrows `data`. */
+export type Tensor<T extends DType = DType> = {
+  [Each in T]: { dtype: Each; shape: number[]; data: DataOf[Each] };
+}[T];
+
+export type InputData = (ArrayBufferView & ArrayLike<number | bigint>) | readonly InputElement[];
+export type InputElement = number | bigint | boolean;
+
+/** `dtype` may be left out, and so may `shape` where the model and the length decide it. */
+export type Input =
+  { dtype?: DType; shape?: ArrayLike<number>; data: InputData } | InputData | InputElement;
+
+export type Inputs = Readonly<Record<string, Input>>;
+export type Outputs = Record<string, Tensor>;
+
+/** A string is a URL, or in Node a file path. */
+export type ModelSource =
+  string | URL | ArrayBufferView | ArrayBufferLike | Blob | Request | Response;
+
+export interface Progress {
+  /** Bytes so far. */
+  loaded: number;
+  total: number | undefined;
+}
+
+export interface LoadOptions {
+  /** Run in a worker; the default on a main thread. `false` enables `runSync`. */
+  worker?: boolean;
+  /** The most threads that the model uses, the running one included. */
+  threads?: number;
+  /** The values to compute, inner ones included, in place of the file's outputs. */
+  outputs?: readonly string[];
+  /** Sizes for named dimensions, such as `{ batch: 1 }`. */
+  dims?: Readonly<Record<string, number>>;
+  onProgress?(progress: Progress): void;
+  /** Stops the download or the compilation. */
+  signal?: AbortSignal;
+  /** The engine to use: its URL, its path in Node, or what `compileEngine` gave. */
+  wasm?: string | URL | WebAssembly.Module;
+  /** `false` runs the graph as read, to tell a model's fault from the optimizer's. */
+  optimize?: boolean;
+}
+
+export interface RunOptions {
+  /** Some of the model's outputs. What they do not need is not computed. */
+  outputs?: readonly string[];
+  signal?: AbortSignal;
+}
+
+export interface RunSyncOptions {
+  /** Some of the model's outputs. What they do not need is not computed. */
+  outputs?: readonly string[];
+  /** Arrays to write outputs into, by name, each of its output's type and length. */
+  into?: Readonly<Record<string, TensorData>>;
+}
+
+export interface Profile {
+  /** The sum of the steps' times. */
+  ms: number;
+  steps: ProfileStep[];
+  /** JSON for Chrome's Performance panel or Perfetto. */
+  toChromeTrace(): string;
+}
+
+export interface Model {
+  readonly inputs: readonly TensorInfo[];
+  readonly outputs: readonly TensorInfo[];
+  /** Whether the model runs in a worker. */
+  readonly worker: boolean;
+  /** The number of threads in use. */
+  readonly threads: number;
+  /** Reads the inputs before it returns. Overlapping calls are served in order. */
+  run(inputs: Inputs, options?: RunOptions): Promise<Outputs>;
+  /** For a model that is not in a worker. */
+  runSync(inputs: Inputs, options?: RunSyncOptions): Outputs;
+  /** Runs the model once, and times each step. */
+  profile(inputs: Inputs, options?: RunOptions): Promise<Profile>;
+  /** Frees the model. Pending calls reject with `DISPOSED`. Safe to repeat. */
+  dispose(): void;
+  [Symbol.dispose](): void;
+}

@@ -1,0 +1,19 @@
+// This folder becomes the one self-contained file siskin-worker.js. The rest of the package imports
+// it through this file, so a page downloads it once for the worker and the calling thread.
+import { whenListening } from './pool.ts';
+import type { Endpoint } from './protocol.ts';
+import { serve } from './worker.ts';
+
+export { allocate, arrayOf } from './dtypes.ts';
+export { asSiskinError, invalidInput, SiskinError } from './errors.ts';
+export { Instance } from './instance.ts';
+export { buffersToTransfer, copyInputs } from './protocol.ts';
+export { Service } from './service.ts';
+export { serve, whenListening };
+
+// Only a browser's worker that siskin started has this name.
+const scope = globalThis as unknown as Endpoint & { name?: string };
+if (scope.name === 'siskin-engine') {
+  const options = { type: 'module', name: scope.name } as const;
+  serve(scope, async () => whenListening(new Worker(location.href, options)));
+}

@@ -1,0 +1,118 @@
+// What a client and an engine say to each other, across threads or on one.
+import { allocate, type DType, type Elements } from './dtypes.ts';
+import type { ErrorCode } from './errors.ts';
+
+/** A size, the name of a size that may change between runs, or `null` where it is unknown. */
+export type Dimension = number | string | null;
+
+export interface TensorInfo {
+  name: string;
+  dtype: DType;
+  /** `null` where the model leaves even the rank open. */
+  shape: Dimension[] | null;
+  kind?: 'sequence' | 'map';
+  optional?: true;
+  /** The real value of an element is `(stored - zeroPoint) * scale`, per index along `axis`. */
+  quantization?: { scale: number[]; zeroPoint: number[]; axis: number };
+}
+
+export interface Ports {
+  inputs: TensorInfo[];
+  outputs: TensorInfo[];
+}
+
+export interface ProfileStep {
+  op: string;
+  kernel: string;
+  /** The names of the file's nodes that this step computes. */
+  sources: string[];
+  inputShapes: number[][];
+  outputShapes: number[][];
+  /** Since the first step began. */
+  startMs: number;
+  ms: number;
+  flops: number;
+}
+
+/** An input in the model's own type. Without a shape, the model and the length decide it. */
+export interface RawInput {
+  shape: number[] | undefined;
+  data: Elements;
+}
+
+export interface RawOutput {
+  dtype: DType;
+  shape: number[];
+  data: Elements;
+}
+
+export interface LoadRequest {
+  op: 'load';
+  model: number;
+  file: Uint8Array;
+  outputs: string[];
+  dims: [string, number][];
+  optimize: boolean;
+}
+
+export interface RunRequest {
+  op: 'run' | 'profile';
+  model: number;
+  /** In the order of the model's inputs. */
+  inputs: RawInput[];
+  /** Indices among the model's outputs; all of them where undefined. */
+  outputs: number[] | undefined;
+  threads: number;
+}
+
+/** Asks for a pool of this strength, and gives the strength that there is. */
+export interface ThreadsRequest {
+  op: 'threads';
+  model: number;
+  count: number;
+}
+
+export type Request = LoadRequest | RunRequest | ThreadsRequest;
+
+export interface Results {
+  load: Ports;
+  run: RawOutput[];
+  profile: ProfileStep[];
+  threads: number;
+}
+
+/** A request gets one reply, unless `cancel` names its id or `dispose` its model. */
+export type Message =
+  | { id: number; request: Request }
+  | { id: number; request: { op: 'cancel' | 'dispose'; model: number } };
+
+export type Reply =
+  { id: number; result: unknown } | { id: number; code: ErrorCode; message: string };
+
+/** One end of a worker's channel, as a browser has it. */
+export interface Endpoint {
+  postMessage(message: unknown, transfer?: Transferable[]): void;
+  // biome-ignore lint/suspicious/noExplicitAny: each side knows what the other sends
+  onmessage: ((event: MessageEvent<any>) => void) | null;
+}
+
+export interface WorkerHandle extends Endpoint {
+  onerror: ((event: ErrorEvent) => void) | null;
+  terminate(): void;
+  /** Whether the worker keeps Node's process alive. */
+  keepAlive?(alive: boolean): void;
+}
+
+export const copyInputs = (inputs: RawInput[], ports: TensorInfo[]): RawInput[] =>
+  inputs.map(({ shape, data }, index) => ({
+    shape,
+    data: allocate((ports[index] as TensorInfo).dtype, data),
+  }));
+
+// Below this size, copying a buffer into the message is faster than transferring it.
+const SMALLEST_TRANSFER = 4096;
+
+export const buffersToTransfer = (tensors: { data: Elements }[]) =>
+  tensors
+    .filter(({ data }) => data.byteLength >= SMALLEST_TRANSFER)
+    .map(({ data }) => data.buffer as ArrayBuffer);

@@ -1,0 +1,132 @@
+import type { Elements } from './dtypes.ts';
+import { asSiskinError, type SiskinError } from './errors.ts';
+import type { Instance } from './instance.ts';
+import { Pool, type Spawn } from './pool.ts';
+import {
+  buffersToTransfer,
+  copyInputs,
+  type LoadRequest,
+  type Message,
+  type RawOutput,
+  type Reply,
+  type RunRequest,
+} from './protocol.ts';
+import { ResidentModel } from './resident-model.ts';
+import { Scheduler } from './scheduler.ts';
+
+export interface ServiceHost {
+  reply(reply: Reply, transfer?: ArrayBuffer[]): void;
+  spawn: Spawn;
+  /** Whether the client is on this thread, so that a request's arrays are still the caller's. */
+  local: boolean;
+}
+
+/** The engine's side of the protocol, the same in a worker and on the calling thread. */
+export class Service {
+  readonly #instance: Instance;
+  readonly #host: ServiceHost;
+  readonly #pool: Pool;
+  readonly #scheduler = new Scheduler();
+  readonly #models = new Map<number, ResidentModel>();
+
+  constructor(instance: Instance, host: ServiceHost) {
+    this.#instance = instance;
+    this.#host = host;
+    this.#pool = new Pool(instance, host.spawn, (cause) => this.#report(0, cause));
+  }
+
+  handle({ id, request }: Message): void {
+    try {
+      const model = this.#models.get(request.model);
+      if (request.op === 'threads') {
+        this.#pool.grow(request.count).then(
+          (result) => this.#host.reply({ id, result }),
+          (cause) => this.#report(id, cause),
+        );
+      } else if (request.op === 'load') {
+        this.#load(id, request);
+      } else if (!model) {
+        // The model was disposed of before its load began, or went down with the engine.
+      } else if ('inputs' in request) {
+        this.#run(id, model, request);
+      } else if (request.op === 'cancel') {
+        const at = model.lane.findIndex((job) => job.id === id);
+        if (at >= 0) model.lane.splice(at, 1);
+      } else {
+        this.#models.delete(request.model);
+        model.free();
+      }
+    } catch (cause) {
+      this.#report(id, cause);
+    }
+  }
+
+  runSync(request: RunRequest, into: Elements[] | undefined): RawOutput[] {
+    try {
+      const model = this.#models.get(request.model) as ResidentModel;
+      const run = model.start(request, model.lane.length > 0 ? 1 : 0);
+      model.advance(run, Infinity);
+      return model.results(run, request.outputs, into);
+    } catch (cause) {
+      throw this.#report(0, cause);
+    }
+  }
+
+  /** Leaves the engine for good, without calling into it again. */
+  stop(): void {
+    for (const model of this.#models.values()) model.lane.length = 0;
+    this.#models.clear();
+    this.#pool.stop();
+  }
+
+  #load(id: number, request: LoadRequest): void {
+    const model = new ResidentModel(this.#instance);
+    this.#models.set(request.model, model);
+    this.#submit(id, model, (ms) => {
+      const result = model.load(request, ms);
+      if (result) this.#host.reply({ id, result });
+      return result !== undefined;
+    });
+  }
+
+  #run(id: number, model: ResidentModel, request: RunRequest): void {
+    const { local } = this.#host;
+    let run = 0;
+    const work = (ms: number) => {
+      run ||= model.start(request, 0);
+      if (!model.advance(run, ms)) return false;
+      if (request.op === 'profile') {
+        this.#host.reply({ id, result: this.#instance.bindings.describeSteps(run) });
+      } else {
+        const result = model.results(run, request.outputs);
+        this.#host.reply({ id, result }, local ? undefined : buffersToTransfer(result));
+      }
+      return true;
+    };
+    this.#submit(id, model, work, () => {
+      if (local) request.inputs = copyInputs(request.inputs, model.ports.inputs);
+    });
+  }
+
+  #submit(id: number, model: ResidentModel, work: (ms: number) => boolean, postpone?: () => void) {
+    const advance = (ms: number) => {
+      try {
+        return work(ms);
+      } catch (cause) {
+        this.#report(id, cause);
+        return true;
+      }
+    };
+    this.#scheduler.submit(model.lane, { id, advance, postpone });
+  }
+
+  /** The bindings catch the engine's own errors, so any other leaves its state unknown. */
+  #report(id: number, cause: unknown): SiskinError {
+    // Emscripten throws this word once it finds that a thread has trapped.
+    const reason = cause === 'unwind' ? 'a thread of its pool failed' : cause;
+    const error = asSiskinError(reason, 'ENGINE_FAILED', 'the engine crashed');
+    if (error.code === 'ENGINE_FAILED') this.stop();
+    this.#host.reply({ id, code: error.code, message: error.message });
+    return error;
+  }
+}
