@@ -28,14 +28,15 @@ export type Graph = {
   inputs?: Record<string, ValueType>;
   initializers?: Tensors;
   nodes: Node[];
-  outputs: Record<string, ValueType>;
+  /** null leaves the type undeclared. */
+  outputs: Record<string, ValueType | null>;
 };
 
 /** `opset` is the default domain's version, or a version for each domain. */
 export type Model = Graph & { opset?: number | Record<string, number>; irVersion?: number };
 
 /** Marks an attribute as a float: a bare whole number is written as an integer. */
-export const float = (value: number) => ({ float: value });
+export const float = (value?: number) => (value === undefined ? undefined : { float: value });
 
 export const floats = (values: number[]) => ({ floats: values });
 
@@ -57,7 +58,7 @@ export function writeModel({ opset = 17, irVersion = 10, ...graph }: Model): Uin
 
 function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph) {
   const valueInfos = (types) =>
-    Object.entries(types).map(([name, type]) => ({ name, type: typeFields(type) }));
+    Object.entries(types).map(([name, type]) => ({ name, type: type && typeFields(type) }));
   return {
     name: 'graph',
     inputs: valueInfos(inputs),
