@@ -7,6 +7,7 @@ import { seededInputs } from '../../scripts/models/inputs.ts';
 import { outputsDifference } from '../support/compare.ts';
 import { ENGINES } from '../support/engines.ts';
 import { runOracle } from '../support/oracle.ts';
+import { printedPage } from './printed-page.ts';
 
 const SETTINGS = ENGINES.flatMap(({ name, wasm }) => [
   { name: `${name}, 1 thread`, options: { wasm, threads: 1 } },
@@ -14,12 +15,21 @@ const SETTINGS = ENGINES.flatMap(({ name, wasm }) => [
   { name: `${name}, unoptimized`, options: { wasm, threads: 2, optimize: false } },
 ]);
 
-/** Each run is the catalog's inputs with the `shape` or `range` of some replaced, by input name. */
+function makeInputs(specs, seed: number) {
+  const inputs = seededInputs(specs, seed);
+  for (const spec of specs) if (spec.picture) inputs[spec.name] = printedPage(spec, seed);
+  return inputs;
+}
+
+/**
+ * Each run is the catalog's inputs, with changes by input name: another `shape` or `range`, or a
+ * `picture` layout for a printed page in place of noise.
+ */
 export function testAgreement(name: string, runs: object[]) {
   describe(`${name} gives ONNX Runtime's outputs`, () => {
     const entry = findModel(name);
     const inputs = runs.map((changes, i) =>
-      seededInputs(
+      makeInputs(
         entry.inputs.map((input) => ({ ...input, ...changes[input.name] })),
         i + 1,
       ),

@@ -1,10 +1,18 @@
 import { testAgreement } from './agreement.ts';
 
-testAgreement('ppocr-v4-det', [{}, { x: { shape: [2, 3, 160, 224] } }, {}]);
+const page = (shape) => ({ x: { shape, picture: 'nchw' } });
+
+testAgreement('ppocr-v4-det', [
+  page([1, 3, 480, 640]),
+  page([2, 3, 160, 224]),
+  page([1, 3, 480, 640]),
+]);
 
 testAgreement('ppocr-v4-rec', [{}, { x: { shape: [3, 3, 48, 173] } }, {}]);
 
-testAgreement('mlsd-tiny', [{}, {}]);
+const ruledPage = { 'input_image_with_alpha:0': { picture: 'nhwc' } };
+
+testAgreement('mlsd-tiny', [ruledPage, ruledPage]);
 
 const tokens = (shape, mask = [1, 1]) => ({
   input_ids: { shape },

@@ -12,6 +12,8 @@ testAgreement('wakeword-embedding', [{}, { input_1: { shape: [3, 76, 32, 1] } },
 
 testAgreement('blazeface-front', [{}, {}]);
 
-testAgreement('ppocr-v4-det', [{ x: { shape: [1, 3, 64, 96] } }, { x: { shape: [2, 3, 32, 64] } }]);
+const page = (shape) => ({ x: { shape, picture: 'nchw' } });
+
+testAgreement('ppocr-v4-det', [page([1, 3, 64, 96]), page([2, 3, 32, 128])]);
 
 testAgreement('ppocr-v4-rec', [{ x: { shape: [1, 3, 48, 40] } }, { x: { shape: [2, 3, 48, 27] } }]);
