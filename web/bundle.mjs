@@ -62,6 +62,8 @@ if (!(await readFile(glue)).equals(await readFile(linked(relaxedBuild, 'js')))) 
 }
 
 const worker = await bundle('engine/index.ts', {
+  // Node prints the whole line that made an uncaught error.
+  lineLimit: 200,
   alias: { 'emscripten-glue': glue },
   // The glue's ways to find files go unused, but bundlers would look for those files.
   define: { 'import.meta.url': 'undefined' },

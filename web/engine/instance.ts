@@ -1,4 +1,5 @@
-import createBindings, { type Bindings } from 'emscripten-glue';
+import createBindings from 'emscripten-glue';
+import type { Bindings } from './bindings.ts';
 import { arrayOf, type DType, type Elements } from './dtypes.ts';
 import { SiskinError } from './errors.ts';
 
