@@ -15,7 +15,8 @@ export interface Emscripten {
 
 async function fromPath(): Promise<Emscripten | undefined> {
   const emcc = findProgram('emcc');
-  if (!emcc || (await capture(emcc, ['-dumpversion'])).trim() !== version) return undefined;
+  if (!emcc || (await capture(emcc, ['-dumpversion'])).split(/[-\s]/)[0] !== version)
+    return undefined;
   const emConfig = join(dirname(await realpath(emcc)), 'em-config');
   return { root: (await capture(emConfig, ['EMSCRIPTEN_ROOT'])).trim(), env: {} };
 }
