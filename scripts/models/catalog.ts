@@ -99,7 +99,9 @@ export const models: ModelEntry[] = [
       bytes: 4745517,
       sha256: '30a86f5731181461d08021402766601e4302a9b9b9666be8aff402696339cdff',
     },
-    inputs: [{ name: 'x', dtype: 'float32', shape: [1, 3, 480, 640], range: [-1, 1] }],
+    inputs: [
+      { name: 'x', dtype: 'float32', shape: [1, 3, 480, 640], range: [-1, 1], picture: 'nchw' },
+    ],
     dims: {
       'p2o.DynamicDimension.0': 1,
       'p2o.DynamicDimension.1': 480,
@@ -117,7 +119,9 @@ export const models: ModelEntry[] = [
       bytes: 10822323,
       sha256: '06b3e6af6c59a1ba5d53790ed8c2e4b2de389870b6cf5a97f349f3412cb269c0',
     },
-    inputs: [{ name: 'x', dtype: 'float32', shape: [1, 3, 48, 320], range: [-1, 1] }],
+    inputs: [
+      { name: 'x', dtype: 'float32', shape: [1, 3, 48, 320], range: [-1, 1], picture: 'nchw' },
+    ],
     dims: { 'p2o.DynamicDimension.0': 1, 'p2o.DynamicDimension.1': 320 },
   },
   {
@@ -137,6 +141,7 @@ export const models: ModelEntry[] = [
         dtype: 'float32',
         shape: [1, 320, 320, 4],
         range: [0, 255],
+        picture: 'nhwc',
       },
     ],
   },

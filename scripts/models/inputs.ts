@@ -1,6 +1,7 @@
 // Runs in Node and in the benchmark's page.
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
+import { type PictureLayout, printedPages } from './printed-page.ts';
 
 const arrayTypes = {
   float32: Float32Array,
@@ -24,6 +25,8 @@ export interface InputSpec {
   shape: number[];
   /** Values are uniform over this range, both ends included. */
   range: [number, number];
+  /** Makes the input a picture of a printed page, over that range, in place of noise. */
+  picture?: PictureLayout;
 }
 
 export interface SeededTensor {
@@ -36,13 +39,17 @@ export function canSeed(dtype: string): dtype is SeededType {
   return Object.hasOwn(arrayTypes, dtype);
 }
 
-function seededTensor({ dtype, shape, range }: InputSpec, random: () => number): SeededTensor {
+function seededTensor(
+  { dtype, shape, range, picture }: InputSpec,
+  random: () => number,
+): SeededTensor {
   const [low, high] = range;
   const data = new arrayTypes[dtype](shape.reduce((count, size) => count * size, 1));
-  const integer = () => low + Math.floor(random() * (high - low + 1));
+  const level = picture ? printedPages(shape, picture, random) : random;
+  const integer = (i: number) => low + Math.floor(level(i) * (high - low + 1));
   for (let i = 0; i < data.length; i++) {
-    if (dtype.startsWith('float')) data[i] = low + random() * (high - low);
-    else data[i] = dtype.endsWith('int64') ? BigInt(integer()) : integer();
+    if (dtype.startsWith('float')) data[i] = low + level(i) * (high - low);
+    else data[i] = dtype.endsWith('int64') ? BigInt(integer(i)) : integer(i);
   }
   return { dtype, shape, data };
 }
