@@ -20,7 +20,9 @@ const loader = (options) => async (bytes) => {
 };
 
 async function checkSeed(seed: number) {
-  const { trial, isLarge } = await generate(seed);
+  const { trial, isLarge } = await generate(seed).catch((cause) => {
+    throw new Error(`The generator made an invalid node with RANDOM_SEED=${seed}`, { cause });
+  });
   const failing = [];
   for (const threads of isLarge ? [1, 2] : [1 + (seed % 2)]) {
     for (const { name, options } of CONFIGURATIONS) {

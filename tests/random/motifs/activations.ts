@@ -2,9 +2,8 @@
 import { float } from '../../support/onnx-writer.ts';
 import { tensor } from '../../support/tensors.ts';
 import { need } from '../draft.ts';
-import { partner } from '../operands.ts';
 import { ACTIVATIONS, clip } from '../steps/elementwise.ts';
-import { formula, misses, nearly, oneOf, square } from './composition.ts';
+import { formula, misses, nearly, oneOf, orLookalike, square } from './composition.ts';
 
 function gelu(g, x) {
   need(g.opset >= 9);
@@ -16,7 +15,7 @@ function gelu(g, x) {
     ['Erf', ['Mul', x, Math.SQRT1_2]],
     ['Tanh', ['Mul', ['Add', x, ['Mul', cube, 0.044715]], Math.sqrt(2 / Math.PI)]],
   ]);
-  const [a, b, c] = g.shuffled([misses(g) ? partner(g, x) : x, ['Add', curve, 1], 0.5]);
+  const [a, b, c] = g.shuffled([orLookalike(g, x), ['Add', curve, 1], 0.5]);
   return formula(g, ['Mul', ['Mul', a, b], c]);
 }
 
@@ -39,11 +38,7 @@ async function hardSwish(g, x) {
 }
 
 const silu = (g, x) =>
-  formula(g, [
-    'Mul',
-    misses(g) ? partner(g, x) : x,
-    ['Sigmoid', g.chance(0.2) ? ['Mul', x, 1.702] : x],
-  ]);
+  formula(g, ['Mul', orLookalike(g, x), ['Sigmoid', g.chance(0.2) ? ['Mul', x, 1.702] : x]]);
 
 const leakyMax = (g, x) => {
   need(g.opset >= 8);

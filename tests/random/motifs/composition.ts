@@ -9,6 +9,8 @@ export const misses = (g) => g.chance(0.07);
 
 export const nearly = (g, value) => (misses(g) ? value * g.pick([1.01, 1.2, -1]) : value);
 
+export const orLookalike = (g, x) => (misses(g) ? g.input(x.dtype, x.shape) : x);
+
 /** Builds nested `[operator, ...operands]`, in which an operand may be a number. */
 export async function formula(g, term) {
   if (typeof term === 'number') {
