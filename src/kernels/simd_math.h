@@ -2,8 +2,9 @@
 
 #include "kernels/simd.h"
 
-// Transcendental functions on four lanes. Each is within 5e-7 of the true value, relatively, reaches
-// its limits exactly, and lets NaN pass. The coefficients are minimax fits of the relative error.
+// Transcendental functions on four lanes. Each is within 5e-7 of the true value, relatively,
+// reaches its limits exactly, and lets NaN pass. The coefficients are minimax fits of the relative
+// error.
 
 namespace siskin::simd {
 
@@ -69,8 +70,8 @@ SISKIN_INLINE F32 erf(F32 x) {
   const F32 z = x * x;
   const F32 p = polynomial(z, 2.2821846e-6f, 2.7598039e-4f, 0.00303688156f, 0.0505000241f,
                            0.172416165f, 1.12837923f);
-  const F32 q = polynomial(z, 4.00402751e-5f, 0.00100034487f, 0.013494608f, 0.106793687f,
-                           0.486134529f, 1.0f);
+  const F32 q =
+      polynomial(z, 4.00402751e-5f, 0.00100034487f, 0.013494608f, 0.106793687f, 0.486134529f, 1.0f);
   return clamp(x * p / q, splat(-1), splat(1));
 }
 

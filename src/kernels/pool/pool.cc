@@ -1,0 +1,190 @@
+#include <algorithm>
+#include <cmath>
+
+#include "graph/shapes/geometry.h"
+#include "kernels/reduce/fold.h"
+#include "kernels/reduce/reduce.h"
+#include "kernels/registry.h"
+#include "kernels/tiles.h"
+
+namespace siskin::kernels {
+namespace {
+
+using Kind = op::Pool::Kind;
+
+/// The taps of one window that fall inside the input.
+struct Taps {
+  size_t first;
+  size_t count;
+  /// What this axis adds to the divisor, as a factor.
+  float cells;
+};
+
+struct Axis {
+  ptrdiff_t input = 1;
+  ptrdiff_t output = 1;
+  ptrdiff_t kernel = 1;
+  ptrdiff_t stride = 1;
+  ptrdiff_t dilation = 1;
+  ptrdiff_t pad_before = 0;
+  ptrdiff_t pad_after = 0;
+
+  [[nodiscard]] ptrdiff_t start(size_t at) const {
+    return static_cast<ptrdiff_t>(at) * stride - pad_before;
+  }
+  [[nodiscard]] ptrdiff_t extent() const { return (kernel - 1) * dilation + 1; }
+
+  [[gnu::noinline]] [[nodiscard]] Taps taps(size_t at, Kind kind) const {
+    const ptrdiff_t from = start(at);
+    const auto taps_before = [&](ptrdiff_t end) {
+      return end <= from ? 0 : std::min(kernel, (end - from - 1) / dilation + 1);
+    };
+    const ptrdiff_t skipped = taps_before(0);
+    const ptrdiff_t count = taps_before(input) - skipped;
+    const ptrdiff_t cells = kind == Kind::Average              ? count
+                            : kind == Kind::AverageWithPadding ? taps_before(input + pad_after)
+                                                               : 1;
+    return {static_cast<size_t>(count > 0 ? from + skipped * dilation : 0),
+            static_cast<size_t>(count), static_cast<float>(cells)};
+  }
+};
+
+/// Fewer than three spatial axes have neutral ones in front. A tile is a stretch of output rows.
+struct Pooling {
+  Kind kind;
+  size_t channels;
+  std::array<Axis, 3> axes = {};
+  /// In local memory: a line for each tap in depth, and one for them all.
+  size_t lines = 0;
+  size_t line_floats = 0;
+
+  [[nodiscard]] ReduceKind reduction() const {
+    return kind == Kind::Max ? ReduceKind::Max : ReduceKind::Sum;
+  }
+};
+
+/// Pools along a line whose first pixel is the input's `origin`. Windows that lie wholly inside the
+/// input go together, and as one run of floats if the stride is 1.
+void pool_line(const Pooling& p, const float* line, size_t origin, float cells, const Tile& tile,
+               float* out) {
+  const Axis& x = p.axes[2];
+  const size_t end = tile.first_column + tile.columns.size;
+  for (size_t at = tile.first_column, pixels = 0; at < end; at += pixels) {
+    const Taps taps = x.taps(at, p.kind);
+    pixels = 1;
+    if (taps.count == static_cast<size_t>(x.kernel)) {
+      pixels = std::min<size_t>(end - at, (x.input - x.extent() - x.start(at)) / x.stride + 1);
+    }
+    const bool dense = x.stride == 1;
+    fold(p.reduction(),
+         {line + (taps.count > 0 ? taps.first - origin : 0) * p.channels, out + at * p.channels,
+          p.channels * (dense ? pixels : 1), taps.count, x.dilation * p.channels,
+          dense ? 1 : pixels, x.stride * p.channels, p.channels, cells * taps.cells});
+  }
+}
+
+/// The window's rows are combined first, as contiguous floats whatever the number of channels.
+void pool_values(const Pooling& p, const Frame& frame, const Tile& tile) {
+  const auto& [z, y, x] = p.axes;
+  const size_t row_floats = x.input * p.channels;
+  const size_t origin = std::clamp<ptrdiff_t>(x.start(tile.first_column), 0, x.input);
+  const size_t end = std::clamp<ptrdiff_t>(
+      x.start(tile.first_column + tile.columns.size - 1) + x.extent(), 0, x.input);
+  const size_t floats = (end - origin) * p.channels;
+  const Taps deep = z.taps(tile.plane % z.output, p.kind);
+  const size_t plane = tile.plane / z.output * z.input + deep.first;
+  auto* const lines = frame.local_at<float>(p.lines);
+  for (size_t row = tile.first_row; row < tile.first_row + tile.rows.size; ++row) {
+    const Taps high = y.taps(row, p.kind);
+    const float* line =
+        frame.in<float>(0) + (plane * y.input + high.first) * row_floats + origin * p.channels;
+    if (high.count != 1 || deep.count != 1) {
+      fold(p.reduction(), {line, lines + p.line_floats, floats, high.count, y.dilation * row_floats,
+                           deep.count, z.dilation * y.input * row_floats, p.line_floats});
+      line = lines + p.line_floats;
+    }
+    if (deep.count != 1) {
+      fold(p.reduction(), {line, lines, floats, deep.count, p.line_floats});
+      line = lines;
+    }
+    pool_line(p, line, origin, deep.cells * high.cells, tile,
+              frame.out<float>() + (tile.plane * y.output + row) * x.output * p.channels);
+  }
+}
+
+/// The first NaN wins, as it does in the maximum itself. A window of padding alone gives -1.
+[[clang::minsize]] void pool_places(const Pooling& p, const Frame& frame, const Tile& tile) {
+  const auto& [z, y, x] = p.axes;
+  const float* const image =
+      frame.in<float>(0) + tile.plane / z.output * z.input * y.input * x.input * p.channels;
+  const Taps deep = z.taps(tile.plane % z.output, p.kind);
+  for (size_t i = 0; i < tile.rows.size * tile.columns.size; ++i) {
+    const size_t row = tile.first_row + i / tile.columns.size;
+    const size_t column = tile.first_column + i % tile.columns.size;
+    const Taps high = y.taps(row, p.kind);
+    const Taps wide = x.taps(column, p.kind);
+    int64_t* const best =
+        frame.out<int64_t>() + ((tile.plane * y.output + row) * x.output + column) * p.channels;
+    std::fill_n(best, p.channels, -1);
+    for (size_t tap = 0; tap < deep.count * high.count * wide.count; ++tap) {
+      const size_t line = tap / wide.count;
+      const size_t plane = deep.first + line / high.count * z.dilation;
+      const size_t place =
+          (plane * y.input + high.first + line % high.count * y.dilation) * x.input + wide.first +
+          tap % wide.count * x.dilation;
+      for (size_t c = 0; c < p.channels; ++c) {
+        const float so_far = image[(tap == 0 ? place : best[c]) * p.channels + c];
+        if (tap == 0 || (!std::isnan(so_far) && !(image[place * p.channels + c] <= so_far))) {
+          best[c] = static_cast<int64_t>(place);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace
+
+[[clang::minsize]] void prepare_pool(TaskBuilder& b) {
+  b.task.kernel = "pool";
+  const Sizes shape = b.shape(0);
+  Pooling p{b.attrs<op::Pool>().kind, shape.back()};
+  const auto window = window_axes(b);
+  bool global = p.kind != Kind::ArgMax;
+  double taps = 1;
+  Axis* axis = p.axes.data() + (3 - window->size());
+  for (const WindowAxis& given : *window) {
+    const auto number = [](Dim dim) { return static_cast<ptrdiff_t>(dim.value()); };
+    *axis = {number(given.input),    number(given.output),   number(given.kernel),
+             number(given.stride),   number(given.dilation), number(given.pad_before),
+             number(given.pad_after)};
+    global &= axis->kernel == axis->input && axis->dilation == 1 &&
+              axis->pad_before + axis->pad_after == 0;
+    taps *= static_cast<double>(std::clamp<ptrdiff_t>(axis->input, 1, axis->kernel));
+    ++axis;
+  }
+  if (global) {
+    std::vector<bool> spatial(shape.size(), true);
+    spatial.front() = false;
+    spatial.back() = false;
+    const bool averages = p.kind == Kind::Average || p.kind == Kind::AverageWithPadding;
+    return add_reduction(b, averages ? ReduceKind::Mean : p.reduction(), spatial);
+  }
+
+  const auto& [z, y, x] = p.axes;
+  // A line of about 16 kB stays in the first-level cache.
+  const size_t pixels = std::max<size_t>(Tiling::kElements / p.channels / x.stride, 4);
+  const uint64_t reach = std::min<uint64_t>(x.input, uint64_t{pixels - 1} * x.stride + x.extent());
+  const uint64_t depth = std::clamp<ptrdiff_t>(z.input, 1, z.kernel);
+  p.lines = b.reserve_local((depth + 1) * reach * p.channels * sizeof(float) + 16);
+  p.line_floats = static_cast<size_t>(reach * p.channels);
+  b.task.flops = taps * static_cast<double>(b.output_count());
+  const bool places = p.kind == Kind::ArgMax;
+  const auto pool = places ? pool_places : pool_values;
+  const Tiling tiling(
+      {{shape[0] * z.output}, {static_cast<size_t>(y.output)}, {static_cast<size_t>(x.output)}},
+      pixels, static_cast<size_t>(static_cast<double>(4 * pixels) / taps));
+  for_each_tile(b, tiling, 2 + taps * static_cast<double>(p.channels) * (places ? 4 : 0.1),
+                [=](const Frame& frame, const Tile& tile) { pool(p, frame, tile); });
+}
+
+}  // namespace siskin::kernels
