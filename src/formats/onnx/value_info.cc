@@ -1,0 +1,70 @@
+#include "formats/onnx/value_info.h"
+
+#include "base/error.h"
+#include "base/limits.h"
+
+namespace siskin::onnx {
+namespace {
+
+enum ValueInfoField : uint8_t { kName = 1, kType = 2 };
+enum TypeField : uint8_t { kTensor = 1, kSequence = 4, kMap = 5, kOptional = 9 };
+enum TensorTypeField : uint8_t { kElementType = 1, kShape = 2 };
+enum DimField : uint8_t { kDimValue = 1, kDimParam = 2 };
+constexpr uint32_t kShapeDim = 1;
+
+/// Exporters also spell an open dimension as -1 or "?".
+PortDim read_dim(Message message) {
+  PortDim dim;
+  while (const uint32_t field = message.next()) {
+    if (field == kDimValue && message.integer() >= 0) dim.size = message.integer();
+    if (field == kDimParam) dim.name = message.text();
+  }
+  if (dim.size || dim.name == "?") dim.name.clear();
+  return dim;
+}
+
+void read_tensor_type(Message message, Port& port) {
+  while (const uint32_t field = message.next()) {
+    if (field == kElementType) {
+      port.dtype = dtype_from_number(message.integer()).value_or(DType::Undefined);
+    }
+    if (field != kShape) continue;
+    port.shape.emplace();
+    for (Message dims = message.message(); const uint32_t inner = dims.next();) {
+      if (inner == kShapeDim) port.shape->push_back(read_dim(dims.message()));
+      if (port.shape->size() > kMaxRank) {
+        fail(ErrorCode::LimitExceeded, "\"{}\" has a rank past the limit of {}",
+             {port.name, kMaxRank});
+      }
+    }
+  }
+}
+
+void read_type(Message message, Port& port, size_t depth) {
+  if (depth > kMaxNesting) {
+    fail(ErrorCode::LimitExceeded, "a type is nested more than {} deep", {kMaxNesting});
+  }
+  while (const uint32_t field = message.next()) {
+    if (field == kTensor) read_tensor_type(message.message(), port);
+    if (field == kMap) port.kind = ValueKind::Map;
+    if (field != kSequence && field != kOptional) continue;
+    for (Message wrapper = message.message(); const uint32_t inner = wrapper.next();) {
+      if (inner == kElementType) read_type(wrapper.message(), port, depth + 1);
+    }
+    if (field == kSequence) port.kind = ValueKind::Sequence;
+    if (field == kOptional) port.optional = true;
+  }
+}
+
+}  // namespace
+
+Port read_value_info(Message message) {
+  Port port;
+  while (const uint32_t field = message.next()) {
+    if (field == kName) port.name = message.text();
+    if (field == kType) read_type(message.message(), port, 0);
+  }
+  return port;
+}
+
+}  // namespace siskin::onnx

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/onnx/message.h"
+#include "graph/graph.h"
+
+namespace siskin::onnx {
+
+/// The dtype is undefined where the file gives none, or one that the engine does not know.
+Port read_value_info(Message message);
+
+}  // namespace siskin::onnx

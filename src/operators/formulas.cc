@@ -1,0 +1,118 @@
+#include "operators/formulas.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/error.h"
+#include "base/limits.h"
+#include "graph/axes.h"
+
+namespace siskin {
+
+Value float_list(Builder& b, const Floats& numbers) {
+  const Tensor tensor = Tensor::allocate(DType::Float32, {std::ssize(numbers)});
+  std::ranges::copy(numbers, tensor.as<float>().begin());
+  return b.constant(tensor);
+}
+
+Value widen(Builder& b, Value x) {
+  return is_narrow_float(x.dtype()) ? b.cast(x, DType::Float32) : x;
+}
+
+Value logical_not(Builder& b, Value x) { return b.unary(UnaryKind::Not, x); }
+
+Value is_nan(Builder& b, Value x) {
+  return logical_not(b, b.compare(CompareKind::LessOrEqual, x, x));
+}
+
+Value is_finite(Builder& b, Value x) {
+  return b.less(b.unary(UnaryKind::Abs, x), b.scalar(INFINITY, x.dtype()));
+}
+
+Value square_root(Builder& b, Value x) { return b.unary(UnaryKind::Sqrt, x); }
+
+Value count_to(Builder& b, Value count) {
+  return b.add(op::Iota{}, {b.integer(0), count, b.integer(1)});
+}
+
+Value axes_from(Builder& b, Value x, int64_t first) {
+  if (const auto rank = x.rank()) {
+    const auto end = static_cast<int64_t>(*rank);
+    return b.ints(
+        count_from(std::min(first < 0 ? std::max<int64_t>(first + end, 0) : first, end), end));
+  }
+  return b.slice(count_to(b, b.rank_of(x)), 0, first, INT64_MAX);
+}
+
+Value dims_of(Builder& b, Value x, int64_t first, int64_t end) {
+  return b.slice(b.shape_of(x), 0, first, end);
+}
+
+Value product_of(Builder& b, Value list) {
+  // Shape rules follow the elements through a product, but not through a reduction.
+  if (!list.type().elements) return b.reduce(ReduceKind::Product, list, {0});
+  Value result = b.ints({1});
+  for (int64_t i = 0; i < *list.type().count(); ++i) result = result * b.gather(list, b.ints({i}));
+  return result;
+}
+
+Value along_axis(Builder& b, Value vector, Value x, int64_t axis) {
+  if (axis == -1 || axis == INT64_MAX) return b.reshape(vector, Ints{-1});
+  const Value ones = b.broadcast(b.integer(1), b.shape_of(dims_of(b, x, axis + 1)));
+  return b.reshape(vector, b.concat({b.ints({-1}), ones}, 0));
+}
+
+Value coordinates(Builder& b, Value x, int64_t axis) {
+  return along_axis(b, count_to(b, b.dim_of(x, axis)), x, axis);
+}
+
+Value flatten(Builder& b, Value x, int64_t axis) {
+  if (x.rank() && axis != static_cast<int64_t>(*x.rank())) resolve_axis(axis, *x.rank());
+  const Value rows = product_of(b, dims_of(b, x, 0, axis));
+  return b.reshape(x, b.concat({rows, product_of(b, dims_of(b, x, axis))}, 0));
+}
+
+Value tile(Builder& b, Value x, Value repeats, size_t rank) {
+  if (rank == 0) return x;
+  // Each axis gets a new one before it, along which it is repeated.
+  const Value counts = b.reshape(repeats, Ints{static_cast<int64_t>(rank)});
+  Ints new_axes;
+  Values spread;
+  for (int64_t axis = 0; axis < static_cast<int64_t>(rank); ++axis) {
+    new_axes.push_back(2 * axis);
+    spread.push_back(b.gather(counts, b.ints({axis})));
+    spread.push_back(b.ints({1}));
+  }
+  const Value repeated = b.broadcast(b.unsqueeze(x, new_axes), b.concat(spread, 0));
+  return b.reshape(repeated, b.shape_of(x) * counts);
+}
+
+Value reduce_over(Builder& b, ReduceKind kind, Value x, Value axes) {
+  return b.add(op::Reduce{.kind = kind, .empty_axes_keep_all = true}, {x, axes});
+}
+
+Value arg_reduce(Builder& b, ReduceKind kind, Value x, int64_t axis, bool keep_dims, bool last) {
+  if (x.dim(axis) == 0) invalid_model("an empty axis has no greatest or least element");
+  Value wins = b.equal(x, b.reduce(kind, x, {axis}));
+  if (is_float(x.dtype())) wins = b.binary(BinaryKind::Or, wins, is_nan(b, x));
+  const Value places =
+      b.select(wins, coordinates(b, x, axis), b.integer(last ? 0 : kMaxTensorBytes));
+  return b.reduce(last ? ReduceKind::Max : ReduceKind::Min, places, {axis}, keep_dims);
+}
+
+Value non_zero(Builder& b, Value x) {
+  const Value mask = b.cast(x, DType::Bool);
+  const Value count = b.add(op::Reduce{.keep_dims = false}, {b.cast(mask, DType::Int64)});
+  return b.add(op::NonZero{}, {mask, count});
+}
+
+Value channels_last(Builder& b, Value x, size_t rank) {
+  if (rank < 3) invalid_model("{} has no spatial axes", {to_string(x.type())});
+  return b.transpose(x, to_channels_last(rank));
+}
+
+Value channels_first(Builder& b, Value x, size_t rank) {
+  return b.transpose(x, to_channels_first(rank));
+}
+
+}  // namespace siskin

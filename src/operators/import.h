@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/byte_source.h"
+#include "base/deadline.h"
+#include "graph/graph.h"
+
+namespace siskin {
+
+struct ImportOptions {
+  /// The values to compute, inner ones included; empty for the file's own outputs.
+  std::vector<std::string> outputs;
+  /// Sizes for named dimensions.
+  std::vector<std::pair<std::string, int64_t>> dims;
+};
+
+/// Reads a file of any format and lowers it to primitives, a slice of time per call.
+class Importer {
+ public:
+  Importer(std::unique_ptr<ByteSource> file, ImportOptions options);
+  ~Importer();
+
+  /// Works until the deadline, and returns the graph once it is complete. Its constants are then
+  /// the only owners of the weights, so each is freed as soon as it is folded or packed.
+  std::optional<Graph> advance(Deadline deadline);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace siskin

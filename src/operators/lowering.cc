@@ -1,0 +1,124 @@
+#include "operators/lowering.h"
+
+#include "base/error.h"
+
+namespace siskin {
+
+GraphLowering::GraphLowering(LoweringContext& context, const SourceGraph& graph,
+                             const Values& arguments, SourceIds results, GraphLowering* enclosing)
+    : context_(context),
+      graph_(graph),
+      enclosing_(enclosing),
+      results_(std::move(results)),
+      order_(nodes_needed_for(graph, results_)),
+      values_(graph.values.size()) {
+  if (arguments.size() != graph.inputs.size()) {
+    invalid_model("its subgraph takes {} inputs, but is given {}",
+                  {graph.inputs.size(), arguments.size()});
+  }
+  for (size_t i = 0; i < arguments.size(); ++i) values_[graph.inputs[i]] = arguments[i];
+}
+
+bool GraphLowering::fetch_weights(const SourceNode& node, Deadline deadline) const {
+  const auto fetch = [&](StoredTensor* tensor) {
+    return !tensor || tensor->fetch(file(), deadline);
+  };
+  for (const SourceIds* operands : {&node.inputs, &node.captures}) {
+    for (const SourceId id : *operands) {
+      if (id != kNoId && !fetch(graph_.values[id].weight.get())) return false;
+    }
+  }
+  for (const SourceAttribute& attribute : node.attributes) {
+    if (!fetch(attribute.tensor.get())) return false;
+  }
+  return true;
+}
+
+Value GraphLowering::stand_in(const SourceValue& value) {
+  const DType declared = value.declared.dtype;
+  const bool usable = declared != DType::Undefined && declared != DType::String;
+  return context_.main_region.add_parameter(Type(usable ? declared : DType::Float32));
+}
+
+Value GraphLowering::value_of(SourceId id, const char* noun, const std::string& user) {
+  if (id == kNoId) return {};
+  Value& value = values_[id];
+  if (value) return value;
+  const SourceValue& source = graph_.values[id];
+  if (source.outer != kNoId) return value = enclosing_->value_of(source.outer, noun, user);
+  if (source.weight) {
+    const std::string& missing = source.weight->missing_feature();
+    if (missing.empty()) return value = builder_->constant(source.weight->load(file()));
+    context_.missing.add(missing, noun, user);
+  } else if (!is_guessing()) {
+    // Only an output that its node's formula does not make is left.
+    const SourceNode& producer = graph_.nodes[source.producer];
+    context_.missing.add(format("the output \"{}\" of {}", {source.declared.name, producer.op}),
+                         "node", producer.name);
+  }
+  return value = stand_in(source);
+}
+
+Values GraphLowering::try_lowering(const SourceNode& node) {
+  Values inputs;
+  for (const SourceId id : node.inputs) inputs.push_back(value_of(id, "node", node.name));
+  try {
+    const Operator* op = context_.dialect(node);
+    if (!op) {
+      context_.missing.add(node.qualified_op(), "node", node.name, true);
+      return {};
+    }
+    Values outputs = BoundNode(*this, node, *op, std::move(inputs)).lower(*builder_);
+    for (const SourceAttribute& attribute : node.attributes) {
+      if (attribute.consumed) continue;
+      context_.missing.add(format("the attribute \"{}\" of {}", {attribute.name, node.op}), "node",
+                           node.name);
+    }
+    return outputs;
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::Unsupported) {
+      context_.missing.add(error.message, "node", node.name);
+    } else if (!is_guessing()) {
+      fail(error.code, "node \"{}\" ({}): {}", {node.name, node.op, error.message});
+    }
+  }
+  return {};
+}
+
+void GraphLowering::lower(const SourceNode& node) {
+  builder_->sources = Sources(node.name);
+  const Values outputs = try_lowering(node);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    if (node.outputs[i] != kNoId) values_[node.outputs[i]] = outputs[i];
+  }
+  // A subgraph that the node did not get to may lack features of its own.
+  for (const SourceAttribute& attribute : node.attributes) {
+    if (!attribute.graph || attribute.consumed) continue;
+    expand(*builder_, *attribute.graph, Values(attribute.graph->inputs.size()));
+  }
+}
+
+std::optional<Values> GraphLowering::advance(Builder& b, Deadline deadline) {
+  builder_ = &b;
+  while (lowered_count_ < order_.size()) {
+    const SourceNode& node = graph_.nodes[order_[lowered_count_]];
+    if (!fetch_weights(node, deadline)) return std::nullopt;
+    lower(node);
+    ++lowered_count_;
+    if (deadline.passed()) return std::nullopt;
+  }
+  Values results;
+  for (const SourceId id : results_)
+    results.push_back(value_of(id, "output", graph_.values[id].declared.name));
+  return results;
+}
+
+Values GraphLowering::expand(Builder& b, const SourceGraph& subgraph, const Values& arguments) {
+  const Sources sources = b.sources;
+  Values results = *GraphLowering(context_, subgraph, arguments, subgraph.outputs, this)
+                        .advance(b, Deadline::never());
+  b.sources = sources;
+  return results;
+}
+
+}  // namespace siskin

@@ -1,0 +1,117 @@
+#include <algorithm>
+
+#include "base/error.h"
+#include "graph/axes.h"
+#include "operators/onnx/dialect.h"
+
+namespace siskin::onnx {
+namespace {
+
+Value branch(Builder& b, BoundNode& node) {
+  const Value condition = node.input(0);
+  const auto known = condition.dtype() == DType::Bool ? condition.type().scalar() : std::nullopt;
+  if (known) {
+    node.ignore(*known != 0 ? "else_branch" : "then_branch");
+    return node.set_outputs(node.expand(b, *known != 0 ? "then_branch" : "else_branch"));
+  }
+  const auto body = [&](const char* attribute) {
+    return b.body({}, [&](Builder& inner, const Values& /*parameters*/) {
+      return node.expand(inner, attribute);
+    });
+  };
+  Body if_true = body("then_branch");
+  return node.set_outputs(b.branch(condition, std::move(if_true), body("else_branch")));
+}
+
+/// The trip number, then the carried values, whose shapes may change from trip to trip.
+Types loop_parameters(const Values& carried) {
+  Types parameters{Type(DType::Int64, Shape())};
+  for (const Value value : carried) parameters.push_back(value.type().with_shape({}));
+  return parameters;
+}
+
+Value loop(Builder& b, BoundNode& node) {
+  const Value most_trips = node.optional_input(0);
+  const Value condition = node.optional_input(1);
+  const Values carried = node.inputs_from(2);
+  const SourceGraph& graph = node.graph("body");
+  Body body = b.body(loop_parameters(carried), [&](Builder& inner, const Values& parameters) {
+    // A trip runs only while the condition holds.
+    const Value holds = inner.scalar(1, DType::Bool);
+    Values arguments = parameters;
+    arguments.insert(arguments.begin() + 1, holds);
+    // Some exporters declare these two scalars as lists of one element.
+    for (size_t i = 0; i < 2 && i < graph.inputs.size(); ++i) {
+      const auto& declared = graph.values[graph.inputs[i]].declared.shape;
+      if (declared && declared->size() == 1) arguments[i] = inner.unsqueeze(arguments[i], {0});
+    }
+    Values results = node.expand(inner, "body", arguments);
+    if (!condition && !results.empty()) results[0] = holds;
+    return results;
+  });
+  return node.set_outputs(b.loop(most_trips, condition, carried, std::move(body)));
+}
+
+int64_t entry_of(const Ints& list, size_t index) { return index < list.size() ? list[index] : 0; }
+
+/// Puts what a scan stacked along the first axis in the place and order that the node asks for.
+Value arrange(Builder& b, const BoundNode& node, Value stacked, int64_t axis, bool reversed) {
+  if (reversed) stacked = b.slice(stacked, 0, -1, INT64_MIN, -1);
+  if (axis == 0) return stacked;
+  const size_t rank = node.rank(stacked);
+  Ints order = count_from(1, static_cast<int64_t>(rank));
+  order.insert(order.begin() + static_cast<ptrdiff_t>(resolve_axis(axis, rank)), 0);
+  return b.transpose(stacked, order);
+}
+
+Value scan(Builder& b, BoundNode& node) {
+  if (node.version() < 9) node.lacks("the batch axis of opset 8");
+  const Ints& input_axes = node.ints("scan_input_axes");
+  const Ints& input_directions = node.ints("scan_input_directions");
+  const Ints& output_axes = node.ints("scan_output_axes");
+  const Ints& output_directions = node.ints("scan_output_directions");
+  const int64_t scanned_count = node.integer("num_scan_inputs");
+  Values states = node.inputs_from(0);
+  if (scanned_count < 1 || scanned_count > std::ssize(states))
+    invalid_model("it cannot scan {} inputs", {scanned_count});
+  const Values scanned(states.end() - static_cast<ptrdiff_t>(scanned_count), states.end());
+  states.resize(states.size() - scanned.size());
+  // The longest decides, so that inputs of unequal length fail rather than are cut short.
+  Value trips = b.dim_of(scanned[0], entry_of(input_axes, 0));
+  for (size_t i = 1; i < scanned.size(); ++i)
+    trips = b.max(trips, b.dim_of(scanned[i], entry_of(input_axes, i)));
+
+  Body body = b.body(loop_parameters(states), [&](Builder& inner, const Values& parameters) {
+    Values arguments;
+    // Unlike a loop's, these states keep their shapes.
+    for (size_t i = 0; i < states.size(); ++i) {
+      arguments.push_back(inner.reshape(parameters[i + 1], b.shape_of(states[i])));
+    }
+    for (size_t i = 0; i < scanned.size(); ++i) {
+      const Value index = entry_of(input_directions, i) != 0 ? -1 - parameters[0] : parameters[0];
+      arguments.push_back(inner.gather(scanned[i], index, entry_of(input_axes, i)));
+    }
+    Values results = node.expand(inner, "body", arguments);
+    results.insert(results.begin(), inner.scalar(1, DType::Bool));
+    return results;
+  });
+  Values results = b.loop(b.reshape(trips, Ints{}), {}, states, std::move(body));
+  for (size_t i = 0; i + states.size() < results.size(); ++i) {
+    Value& stacked = results[states.size() + i];
+    stacked =
+        arrange(b, node, stacked, entry_of(output_axes, i), entry_of(output_directions, i) != 0);
+  }
+  return node.set_outputs(results);
+}
+
+constexpr Operator kTable[] = {
+    {"If", branch},
+    {"Loop", loop},
+    {"Scan", scan},
+};
+
+}  // namespace
+
+constinit const Operators kControl = kTable;
+
+}  // namespace siskin::onnx

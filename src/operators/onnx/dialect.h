@@ -1,0 +1,17 @@
+#pragma once
+
+#include "operators/operator.h"
+
+namespace siskin::onnx {
+
+const Operator* find_operator(const SourceNode& node);
+
+/// Each family's table is at the end of its file.
+extern const Operators kActivations, kArithmetic, kControl, kIndexing, kMovement, kNormalizations,
+    kProducts, kRecurrent, kReductions, kResizing, kSources, kWindows;
+
+/// A list of integers that was an attribute before opset `since`, and is an input from then on.
+/// Absent if the node leaves it out.
+Value list_operand(Builder& b, BoundNode& node, const char* attribute, size_t input, int64_t since);
+
+}  // namespace siskin::onnx

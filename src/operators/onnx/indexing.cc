@@ -1,0 +1,117 @@
+#include "base/error.h"
+#include "base/limits.h"
+#include "graph/axes.h"
+#include "operators/formulas.h"
+#include "operators/onnx/dialect.h"
+
+namespace siskin::onnx {
+namespace {
+
+Value gather(Builder& b, BoundNode& node) {
+  return b.gather(node.input(0), node.input(1), node.integer("axis", 0));
+}
+
+/// Gathers from the first axes of `x` at once, given indices for each, which broadcast.
+Value gather_at(Builder& b, Value x, const Values& indices) {
+  Value place = b.integer(0);
+  int64_t axis = 0;
+  for (const Value index : indices) {
+    const Value size = b.reshape(b.dim_of(x, axis++), Ints{});
+    // Looking an index up in 0, 1, … checks its range, and resolves a negative one.
+    place = place * size + b.gather(count_to(b, size), index);
+  }
+  const Value rows = b.concat({product_of(b, dims_of(b, x, 0, axis)), dims_of(b, x, axis)}, 0);
+  return b.gather(b.reshape(x, rows), place);
+}
+
+Value gather_elements(Builder& b, BoundNode& node) {
+  const Value x = node.input(0);
+  const Value given = node.input(1);
+  const int64_t axis = node.integer("axis", 0);
+  const size_t rank = node.rank(x.rank() ? x : given);
+  if (given.rank().value_or(rank) != rank) invalid_model("its data and indices differ in rank");
+  Values indices;
+  for (size_t i = 0; i < rank; ++i)
+    indices.push_back(coordinates(b, given, static_cast<int64_t>(i)));
+  indices[resolve_axis(axis, rank)] = given;
+  return gather_at(b, x, indices);
+}
+
+Value gather_nd(Builder& b, BoundNode& node) {
+  const Value tuples = node.input(1);
+  const int64_t batch_axes = node.integer("batch_dims", 0);
+  const Dim length = tuples.dim(-1);
+  if (!length.known()) node.lacks("index tuples of unknown length");
+  constexpr auto kMost = static_cast<int64_t>(kMaxRank);
+  if (batch_axes < 0 || batch_axes > kMost || length.value() < 1 || length.value() > kMost) {
+    invalid_model("the indices {} do not fit the data", {to_string(tuples.type())});
+  }
+  const auto component = [&](int64_t i) { return b.gather(tuples, b.integer(i), -1); };
+  Values indices;
+  for (int64_t i = 0; i < batch_axes; ++i) indices.push_back(coordinates(b, component(0), i));
+  for (int64_t i = 0; i < length.value(); ++i) indices.push_back(component(i));
+  return gather_at(b, node.input(0), indices);
+}
+
+Value reverse_sequence(Builder& b, BoundNode& node) {
+  const Value x = node.input(0);
+  const int64_t time_axis = node.integer("time_axis", 0);
+  const int64_t batch_axis = node.integer("batch_axis", 1);
+  if ((time_axis != 0 && time_axis != 1) || batch_axis != 1 - time_axis) {
+    invalid_model("its time and batch axes must be 0 and 1");
+  }
+  const Value time = b.unsqueeze(count_to(b, b.dim_of(x, time_axis)), {batch_axis});
+  const Value batch = b.unsqueeze(count_to(b, b.dim_of(x, batch_axis)), {time_axis});
+  const Value lengths = b.unsqueeze(b.reshape(node.input(1), b.dim_of(x, batch_axis)), {time_axis});
+  const Value from = b.select(b.less(time, lengths), lengths - 1 - time, time);
+  return gather_at(b, x, time_axis == 0 ? Values{from, batch} : Values{batch, from});
+}
+
+Value find_non_zero(Builder& b, BoundNode& node) { return non_zero(b, node.input(0)); }
+
+Value compress(Builder& b, BoundNode& node) {
+  const Value x = node.has("axis") ? node.input(0) : b.reshape(node.input(0), Ints{-1});
+  return b.gather(x, b.squeeze(non_zero(b, node.input(1)), {0}), node.integer("axis", 0));
+}
+
+Value one_hot(Builder& b, BoundNode& node) {
+  const int64_t axis = node.integer("axis", -1);
+  const Value given = b.unsqueeze(b.cast(node.input(0), DType::Int64), {axis});
+  const Value depth = b.reshape(b.cast(node.input(1), DType::Int64), Ints{});
+  const Value index = b.select(b.less(given, b.integer(0)), given + depth, given);
+  const Value hot = b.equal(index, along_axis(b, count_to(b, depth), given, axis));
+  const Value off_on = b.reshape(node.input(2), Ints{2});
+  return b.select(hot, b.gather(off_on, b.integer(1)), b.gather(off_on, b.integer(0)));
+}
+
+/// How far each element of a matrix lies above the main diagonal.
+Value diagonals(Builder& b, Value x) { return coordinates(b, x, -1) - coordinates(b, x, -2); }
+
+Value trilu(Builder& b, BoundNode& node) {
+  const Value x = node.input(0);
+  const Value k = node.optional_input(1) ? b.reshape(node.input(1), Ints{}) : b.integer(0);
+  const Value diagonal = diagonals(b, x);
+  const Value dropped = node.flag("upper", true) ? b.less(diagonal, k) : b.less(k, diagonal);
+  return b.select(dropped, b.scalar(0, x.dtype()), x);
+}
+
+Value eye_like(Builder& b, BoundNode& node) {
+  const Value x = node.input(0);
+  if (x.rank().value_or(2) != 2) invalid_model("{} is not a matrix", {to_string(x.type())});
+  return b.cast(b.equal(diagonals(b, x), b.integer(node.integer("k", 0))),
+                node.has("dtype") ? node.dtype("dtype") : x.dtype());
+}
+
+constexpr Operator kTable[] = {
+    {"Compress", compress},  {"EyeLike", eye_like},
+    {"Gather", gather},      {"GatherElements", gather_elements},
+    {"GatherND", gather_nd}, {"NonZero", find_non_zero},
+    {"OneHot", one_hot},     {"ReverseSequence", reverse_sequence},
+    {"Trilu", trilu},
+};
+
+}  // namespace
+
+constinit const Operators kIndexing = kTable;
+
+}  // namespace siskin::onnx

@@ -1,0 +1,167 @@
+#include "operators/operator.h"
+
+#include "base/error.h"
+#include "operators/formulas.h"
+#include "operators/lowering.h"
+
+namespace siskin {
+namespace {
+
+using Kind = SourceAttribute::Kind;
+
+const SourceAttribute& or_empty(const SourceAttribute* attribute) {
+  static const SourceAttribute kEmpty;
+  return attribute ? *attribute : kEmpty;
+}
+
+}  // namespace
+
+BoundNode::BoundNode(GraphLowering& lowering, const SourceNode& source, const Operator& op,
+                     Values inputs)
+    : lowering_(lowering),
+      source_(source),
+      op_(op),
+      inputs_(std::move(inputs)),
+      inputs_read_(inputs_.size()),
+      outputs_(source.outputs.size()) {}
+
+Values BoundNode::lower(Builder& b) {
+  const DType given = op_.precision == Operator::Widened ? input(0).dtype() : DType::Undefined;
+  if (is_narrow_float(given)) {
+    for (Value& value : inputs_) value = value ? widen(b, value) : value;
+  }
+  set_output(0, op_.formula(b, *this));
+  for (Value& value : outputs_) {
+    if (is_narrow_float(given) && value && value.dtype() == DType::Float32)
+      value = b.cast(value, given);
+  }
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    if (inputs_[i] && !inputs_read_[i]) invalid_model("it cannot take {} inputs", {inputs_.size()});
+  }
+  return std::move(outputs_);
+}
+
+Value BoundNode::optional_input(size_t index) {
+  if (index >= inputs_.size()) return {};
+  inputs_read_[index] = true;
+  return inputs_[index];
+}
+
+Value BoundNode::input(size_t index) {
+  const Value value = optional_input(index);
+  if (!value) invalid_model("input {} is missing", {index});
+  return value;
+}
+
+Values BoundNode::inputs_from(size_t first) {
+  Values values;
+  for (size_t i = first; i < inputs_.size(); ++i) values.push_back(input(i));
+  return values;
+}
+
+size_t BoundNode::rank(Value operand) const {
+  if (const std::optional<size_t> known = operand.rank()) return *known;
+  if (lowering_.is_guessing()) invalid_model("a rank is hidden");
+  lacks("an operand of unknown rank");
+}
+
+bool BoundNode::has_output(size_t index) const {
+  return index < outputs_.size() && source_.outputs[index] != kNoId;
+}
+
+void BoundNode::set_output(size_t index, Value value) {
+  if (index < outputs_.size()) outputs_[index] = value;
+}
+
+Value BoundNode::set_outputs(const Values& values) {
+  if (values.empty() || values.size() < outputs_.size()) {
+    invalid_model("it lists {} outputs, but makes {}", {outputs_.size(), values.size()});
+  }
+  for (size_t i = 0; i < values.size(); ++i) set_output(i, values[i]);
+  return values[0];
+}
+
+const SourceAttribute* BoundNode::find(const char* attribute) const {
+  for (const SourceAttribute& each : source_.attributes) {
+    if (each.name == attribute) return &each;
+  }
+  return nullptr;
+}
+
+const SourceAttribute& BoundNode::required(const char* attribute, Kind kind) const {
+  const SourceAttribute* found = source_.consume(attribute, kind);
+  if (!found) invalid_model("the attribute \"{}\" is missing", {attribute});
+  return *found;
+}
+
+bool BoundNode::has(const char* attribute) const { return find(attribute) != nullptr; }
+
+void BoundNode::ignore(const char* attribute) const {
+  if (const SourceAttribute* found = find(attribute)) found->consumed = true;
+}
+
+int64_t BoundNode::integer(const char* attribute) const {
+  return required(attribute, Kind::Int).ints[0];
+}
+
+int64_t BoundNode::integer(const char* attribute, int64_t absent) const {
+  return has(attribute) ? integer(attribute) : absent;
+}
+
+bool BoundNode::flag(const char* attribute, bool absent) const {
+  return has(attribute) ? integer(attribute) != 0 : absent;
+}
+
+float BoundNode::number(const char* attribute, float absent) const {
+  return has(attribute) ? required(attribute, Kind::Float).floats[0] : absent;
+}
+
+const Ints& BoundNode::ints(const char* attribute) const {
+  return or_empty(source_.consume(attribute, Kind::Ints)).ints;
+}
+
+const Floats& BoundNode::floats(const char* attribute) const {
+  return or_empty(source_.consume(attribute, Kind::Floats)).floats;
+}
+
+std::span<const std::string> BoundNode::texts(const char* attribute) const {
+  return or_empty(source_.consume(attribute, Kind::Texts)).texts;
+}
+
+Tensor BoundNode::tensor(const char* attribute) const {
+  return required(attribute, Kind::Tensor).tensor->load(lowering_.file());
+}
+
+DType BoundNode::dtype(const char* attribute) const {
+  const int64_t number = integer(attribute);
+  const std::optional<DType> dtype = dtype_from_number(number);
+  if (!dtype || dtype == DType::String) lacks(dtype ? "strings" : format("data type {}", {number}));
+  return *dtype;
+}
+
+size_t BoundNode::choice(const char* attribute, std::string_view choices, size_t absent) const {
+  if (!has(attribute)) return absent;
+  const std::string& text = required(attribute, Kind::Text).texts[0];
+  for (size_t place = 0;; ++place) {
+    const size_t end = choices.find(' ');
+    if (choices.substr(0, end) == text) return place;
+    if (end == std::string_view::npos) lacks(format("{} \"{}\"", {attribute, text}));
+    choices.remove_prefix(end + 1);
+  }
+}
+
+const SourceGraph& BoundNode::graph(const char* attribute) const {
+  const SourceAttribute* found = find(attribute);
+  // It counts as consumed only once it is expanded.
+  return found && found->graph ? *found->graph : *required(attribute, Kind::Graph).graph;
+}
+
+Values BoundNode::expand(Builder& b, const char* attribute, const Values& arguments) const {
+  return lowering_.expand(b, *required(attribute, Kind::Graph).graph, arguments);
+}
+
+void BoundNode::lacks(std::string_view feature) const {
+  unsupported("{} with {}", {source_.op, feature});
+}
+
+}  // namespace siskin

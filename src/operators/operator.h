@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <optional>
+#include <span>
+#include <string_view>
+
+#include "formats/source_graph.h"
+#include "graph/builder.h"
+
+namespace siskin {
+
+class BoundNode;
+class GraphLowering;
+
+/// A row of a dialect's table.
+struct Operator {
+  /// Returns the first output, and gives any others to `BoundNode::set_output`.
+  using Formula = Value (*)(Builder&, BoundNode&);
+  enum Precision : uint8_t {
+    AsGiven,
+    /// The formula sees narrow floats as float32, so that only its results are rounded.
+    Widened,
+  };
+
+  constexpr Operator(const char* name, Formula formula, Precision precision = AsGiven)
+      : name(name), formula(formula), precision(precision) {}
+  /// `variant` tells apart the operators that share a formula.
+  template <class Enum>
+  constexpr Operator(const char* name, Formula formula, Enum variant, Precision precision = AsGiven)
+      : name(name),
+        formula(formula),
+        precision(precision),
+        variant(static_cast<uint8_t>(variant)) {}
+
+  const char* name;
+  Formula formula;
+  Precision precision;
+  uint8_t variant = 0;
+};
+
+using Operators = std::span<const Operator>;
+/// Finds a node's operator, or gives null.
+using Dialect = const Operator* (*)(const SourceNode&);
+
+/// A file's node with its operands lowered: all that a formula reads. An input or attribute that
+/// the formula never asks for is reported, not ignored.
+class BoundNode {
+ public:
+  BoundNode(GraphLowering& lowering, const SourceNode& source, const Operator& op, Values inputs);
+  /// Runs the formula. An output that it does not make is absent.
+  Values lower(Builder& b);
+
+  [[nodiscard]] int64_t version() const { return source_.version; }
+  template <class Enum>
+  [[nodiscard]] Enum variant() const {
+    return static_cast<Enum>(op_.variant);
+  }
+
+  [[nodiscard]] size_t input_count() const { return inputs_.size(); }
+  /// Fails if it is absent.
+  Value input(size_t index);
+  Value optional_input(size_t index);
+  Values inputs_from(size_t first);
+  /// Fails with `Unsupported` where it is unknown.
+  [[nodiscard]] size_t rank(Value operand) const;
+
+  [[nodiscard]] size_t output_count() const { return outputs_.size(); }
+  [[nodiscard]] bool has_output(size_t index) const;
+  void set_output(size_t index, Value value);
+  /// Returns the first.
+  Value set_outputs(const Values& values);
+
+  [[nodiscard]] bool has(const char* attribute) const;
+  /// For an attribute that has no bearing on the result.
+  void ignore(const char* attribute) const;
+  /// Without a default, the attribute must be there.
+  [[nodiscard]] int64_t integer(const char* attribute) const;
+  [[nodiscard]] int64_t integer(const char* attribute, int64_t absent) const;
+  [[nodiscard]] bool flag(const char* attribute, bool absent = false) const;
+  [[nodiscard]] float number(const char* attribute, float absent) const;
+  /// A list that is absent is empty.
+  [[nodiscard]] const Ints& ints(const char* attribute) const;
+  [[nodiscard]] const Floats& floats(const char* attribute) const;
+  [[nodiscard]] std::span<const std::string> texts(const char* attribute) const;
+  [[nodiscard]] Tensor tensor(const char* attribute) const;
+  [[nodiscard]] DType dtype(const char* attribute) const;
+  /// The place of a text among `choices`, which spaces separate.
+  [[nodiscard]] size_t choice(const char* attribute, std::string_view choices,
+                              size_t absent = 0) const;
+  [[nodiscard]] const SourceGraph& graph(const char* attribute) const;
+  /// Adds a subgraph's nodes to `b`, and returns its results.
+  Values expand(Builder& b, const char* attribute, const Values& arguments = {}) const;
+
+  /// Fails with `Unsupported`, as "Operator with `feature`".
+  [[noreturn]] void lacks(std::string_view feature) const;
+
+ private:
+  [[nodiscard]] const SourceAttribute* find(const char* attribute) const;
+  [[nodiscard]] const SourceAttribute& required(const char* attribute,
+                                                SourceAttribute::Kind kind) const;
+
+  GraphLowering& lowering_;
+  const SourceNode& source_;
+  const Operator& op_;
+  Values inputs_;
+  std::vector<bool> inputs_read_;
+  Values outputs_;
+};
+
+}  // namespace siskin
