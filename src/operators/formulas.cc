@@ -57,8 +57,14 @@ Value product_of(Builder& b, Value list) {
 }
 
 Value along_axis(Builder& b, Value vector, Value x, int64_t axis) {
-  if (axis == -1 || axis == INT64_MAX) return b.reshape(vector, Ints{-1});
-  const Value ones = b.broadcast(b.integer(1), b.shape_of(dims_of(b, x, axis + 1)));
+  if (axis < 0 || x.rank()) {
+    const size_t rank = x.rank().value_or(kMaxRank);
+    // A vector has one channel, though no axis for it.
+    Ints shape(rank == 1 ? 1 : rank - resolve_axis(axis, rank), 1);
+    shape[0] = -1;
+    return b.reshape(vector, shape);
+  }
+  const Value ones = b.broadcast(b.integer(1), b.shape_of(dims_of(b, x, checked_add(axis, 1))));
   return b.reshape(vector, b.concat({b.ints({-1}), ones}, 0));
 }
 
@@ -85,6 +91,26 @@ Value tile(Builder& b, Value x, Value repeats, size_t rank) {
   }
   const Value repeated = b.broadcast(b.unsqueeze(x, new_axes), b.concat(spread, 0));
   return b.reshape(repeated, b.shape_of(x) * counts);
+}
+
+Value gather_at(Builder& b, Value x, const Values& indices) {
+  Value place = b.integer(0);
+  int64_t axis = 0;
+  for (const Value index : indices) {
+    const Value size = b.reshape(b.dim_of(x, axis++), Ints{});
+    // Looking an index up in 0, 1, … checks its range, and resolves a negative one.
+    place = place * size + b.gather(count_to(b, size), index);
+  }
+  const Value rows = b.concat({product_of(b, dims_of(b, x, 0, axis)), dims_of(b, x, axis)}, 0);
+  return b.gather(b.reshape(x, rows), place);
+}
+
+Value gather_elements(Builder& b, Value x, Value indices, int64_t axis, size_t rank) {
+  if (indices.rank().value_or(rank) != rank) invalid_model("its data and indices differ in rank");
+  Values all;
+  for (size_t i = 0; i < rank; ++i) all.push_back(coordinates(b, indices, static_cast<int64_t>(i)));
+  all[resolve_axis(axis, rank)] = indices;
+  return gather_at(b, x, all);
 }
 
 Value reduce_over(Builder& b, ReduceKind kind, Value x, Value axes) {

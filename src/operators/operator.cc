@@ -128,6 +128,10 @@ std::span<const std::string> BoundNode::texts(const char* attribute) const {
   return or_empty(source_.consume(attribute, Kind::Texts)).texts;
 }
 
+const std::string& BoundNode::text(const char* attribute) const {
+  return required(attribute, Kind::Text).texts[0];
+}
+
 Tensor BoundNode::tensor(const char* attribute) const {
   return required(attribute, Kind::Tensor).tensor->load(lowering_.file());
 }
@@ -141,11 +145,11 @@ DType BoundNode::dtype(const char* attribute) const {
 
 size_t BoundNode::choice(const char* attribute, std::string_view choices, size_t absent) const {
   if (!has(attribute)) return absent;
-  const std::string& text = required(attribute, Kind::Text).texts[0];
+  const std::string& given = text(attribute);
   for (size_t place = 0;; ++place) {
     const size_t end = choices.find(' ');
-    if (choices.substr(0, end) == text) return place;
-    if (end == std::string_view::npos) lacks(format("{} \"{}\"", {attribute, text}));
+    if (choices.substr(0, end) == given) return place;
+    if (end == std::string_view::npos) lacks(format("{} \"{}\"", {attribute, given}));
     choices.remove_prefix(end + 1);
   }
 }

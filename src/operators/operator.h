@@ -84,6 +84,7 @@ class BoundNode {
   [[nodiscard]] const Ints& ints(const char* attribute) const;
   [[nodiscard]] const Floats& floats(const char* attribute) const;
   [[nodiscard]] std::span<const std::string> texts(const char* attribute) const;
+  [[nodiscard]] const std::string& text(const char* attribute) const;
   [[nodiscard]] Tensor tensor(const char* attribute) const;
   [[nodiscard]] DType dtype(const char* attribute) const;
   /// The place of a text among `choices`, which spaces separate.

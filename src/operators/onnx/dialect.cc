@@ -17,7 +17,7 @@ const Operator* find_operator(const SourceNode& node) {
   if (node.version < 6) std::ignore = node.consume("consumed_inputs", SourceAttribute::Kind::Ints);
   for (const Operators family :
        {kArithmetic, kMovement, kSources, kActivations, kWindows, kProducts, kIndexing, kReductions,
-        kNormalizations, kResizing, kRecurrent, kControl}) {
+        kNormalizations, kResizing, kRecurrent, kControl, kLosses, kSignals}) {
     for (const Operator& op : family) {
       if (node.op == op.name) return &op;
     }

@@ -7,8 +7,8 @@ namespace siskin::onnx {
 const Operator* find_operator(const SourceNode& node);
 
 /// Each family's table is at the end of its file.
-extern const Operators kActivations, kArithmetic, kControl, kIndexing, kMovement, kNormalizations,
-    kProducts, kRecurrent, kReductions, kResizing, kSources, kWindows;
+extern const Operators kActivations, kArithmetic, kControl, kIndexing, kLosses, kMovement, kSignals,
+    kNormalizations, kProducts, kRecurrent, kReductions, kResizing, kSources, kWindows;
 
 /// A list of integers that was an attribute before opset `since`, and is an input from then on.
 /// Absent if the node leaves it out.

@@ -1,6 +1,5 @@
 #include "base/error.h"
 #include "base/limits.h"
-#include "graph/axes.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
@@ -11,30 +10,10 @@ Value gather(Builder& b, BoundNode& node) {
   return b.gather(node.input(0), node.input(1), node.integer("axis", 0));
 }
 
-/// Gathers from the first axes of `x` at once, given indices for each, which broadcast.
-Value gather_at(Builder& b, Value x, const Values& indices) {
-  Value place = b.integer(0);
-  int64_t axis = 0;
-  for (const Value index : indices) {
-    const Value size = b.reshape(b.dim_of(x, axis++), Ints{});
-    // Looking an index up in 0, 1, … checks its range, and resolves a negative one.
-    place = place * size + b.gather(count_to(b, size), index);
-  }
-  const Value rows = b.concat({product_of(b, dims_of(b, x, 0, axis)), dims_of(b, x, axis)}, 0);
-  return b.gather(b.reshape(x, rows), place);
-}
-
-Value gather_elements(Builder& b, BoundNode& node) {
+Value gather_each(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
-  const Value given = node.input(1);
-  const int64_t axis = node.integer("axis", 0);
-  const size_t rank = node.rank(x.rank() ? x : given);
-  if (given.rank().value_or(rank) != rank) invalid_model("its data and indices differ in rank");
-  Values indices;
-  for (size_t i = 0; i < rank; ++i)
-    indices.push_back(coordinates(b, given, static_cast<int64_t>(i)));
-  indices[resolve_axis(axis, rank)] = given;
-  return gather_at(b, x, indices);
+  const Value indices = node.input(1);
+  return gather_elements(b, x, indices, node.integer("axis", 0), node.rank(x.rank() ? x : indices));
 }
 
 Value gather_nd(Builder& b, BoundNode& node) {
@@ -104,7 +83,7 @@ Value eye_like(Builder& b, BoundNode& node) {
 
 constexpr Operator kTable[] = {
     {"Compress", compress},  {"EyeLike", eye_like},
-    {"Gather", gather},      {"GatherElements", gather_elements},
+    {"Gather", gather},      {"GatherElements", gather_each},
     {"GatherND", gather_nd}, {"NonZero", find_non_zero},
     {"OneHot", one_hot},     {"ReverseSequence", reverse_sequence},
     {"Trilu", trilu},
