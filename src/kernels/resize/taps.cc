@@ -14,15 +14,14 @@ using Resize = op::Resize;
 double source_of(Resize::Coordinates mode, const ResizeAxis& along, double input, double x) {
   using enum Resize::Coordinates;
   const auto output = static_cast<double>(along.output.value());
-  // The length before rounding, as ONNX's reference has it.
-  const double exact = along.scale * input;
   const double half_pixel = (x + 0.5) / along.scale - 0.5;
-  const double share = output > 1 ? x / (exact - 1) : 0.5;
+  // Of the rounded length, as in PyTorch and onnxruntime; ONNX's reference takes the unrounded one.
+  const double share = output > 1 ? x / (output - 1) : 0.5;
   switch (mode) {
     case HalfPixel:
       break;
     case HalfPixelSymmetric:
-      return half_pixel + input / 2 * (1 - output / exact);
+      return half_pixel + input / 2 * (1 - output / (along.scale * input));
     case PytorchHalfPixel:
       return output > 1 ? half_pixel : 0;
     case AlignCorners:
