@@ -8,7 +8,7 @@ const allowedIncludes: [folder: string, allowed: RegExp][] = [
   ['src/base/', /^base\//],
   ['src/graph/', /^(base|graph)\//],
   ['src/formats/', /^(base|graph|formats)\//],
-  ['src/operators/', /^(base|graph|operators)\//],
+  ['src/operators/', /^(base|graph|formats|operators)\//],
   ['src/optimize/', /^(base|graph|optimize)\//],
   // Kernels know types and attributes, but no node or value.
   ['src/kernels/xnnpack/', /^(base\/|graph\/(?!graph|builder)|kernels\/|xnnpack)/],

@@ -25,6 +25,16 @@ function openSession(job: Job, settings: Settings): Promise<Session> {
 
 let session: Session;
 
+/** The time of one run. Short runs are timed together, as the browser's clock steps by 5 µs. */
+async function sampleMs(): Promise<number> {
+  const start = performance.now();
+  for (let runs = 1; ; runs++) {
+    await session.run();
+    const elapsed = performance.now() - start;
+    if (elapsed >= 0.5) return elapsed / runs;
+  }
+}
+
 /** What the benchmark asks of one engine. It runs on a page's main thread or in a worker. */
 export const runner = {
   async open(task: Task, settings: Settings) {
@@ -37,16 +47,12 @@ export const runner = {
 
   flops: async () => session.flops?.(),
 
-  /** The milliseconds of each run of one turn, after a run that wakes threads and fills caches. */
+  /** The samples of one turn, after a run that wakes threads and fills caches. */
   async time(turnMs: number): Promise<number[]> {
     await session.run();
     const times = [];
     const end = performance.now() + turnMs;
-    while (times.length < 2 || performance.now() < end) {
-      const start = performance.now();
-      await session.run();
-      times.push(performance.now() - start);
-    }
+    while (times.length < 2 || performance.now() < end) times.push(await sampleMs());
     return times;
   },
 };

@@ -55,7 +55,10 @@ export async function withModel(
       seededInputs(withShapes(known?.inputs ?? model.inputs.map(guessInput), shapes)),
     );
   } catch (error) {
-    throw error instanceof SiskinError ? new ScriptError(`${error.code}: ${error.message}`) : error;
+    if (!(error instanceof SiskinError)) throw error;
+    const advice = error.code === 'INVALID_INPUT' ? '
+Set a shape with --shape NAME=1,3,224,224.' : '';
+    throw new ScriptError(`${error.code}: ${error.message}${advice}`);
   } finally {
     model?.dispose();
   }
