@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+
+namespace siskin {
+
+/// A file that stays outside WebAssembly's memory, which never shrinks, and is read in pieces.
+class ByteSource {
+ public:
+  virtual ~ByteSource() = default;
+
+  [[nodiscard]] virtual uint64_t size() const = 0;
+  /// The range lies inside the file.
+  virtual void read(uint64_t offset, std::span<std::byte> into) const = 0;
+};
+
+}  // namespace siskin
