@@ -1,0 +1,72 @@
+#include "optimize/constants.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace siskin {
+namespace {
+
+/// A result may be this much larger than its operands, as weights are after a cast. Anything
+/// larger, such as a big tensor of zeros, is cheaper to make in each run than to keep.
+constexpr double kMostGrowth = 4;
+constexpr double kSmallBytes = 64 * 1024;
+constexpr double kSpareBytes = 64 * 1024 * 1024;
+
+double bytes_of(const Type& type) {
+  double bytes = static_cast<double>(bits_of(type.dtype)) / 8;
+  for (const Dim dim : *type.shape) bytes *= static_cast<double>(dim.value());
+  return bytes;
+}
+
+}  // namespace
+
+ConstantFolder::ConstantFolder(const Region& region, Evaluator evaluate)
+    : evaluate_(evaluate), growth_left_(kSpareBytes) {
+  visit_nodes(region, [&](const Node& node) {
+    if (node.op() == Op::Constant) growth_left_ += kMostGrowth * bytes_of(node.output().type());
+  });
+}
+
+bool ConstantFolder::can_afford(const Node& node, const Types& results) {
+  double read = 0;
+  double freed = 0;
+  for (const Value input : node.inputs()) {
+    if (!input) continue;
+    if (!input.is_constant()) return false;
+    read += bytes_of(input.type());
+    if (input.has_one_use()) freed += bytes_of(input.type());
+  }
+  double written = 0;
+  for (const Type& type : results) {
+    if (!type.sizes()) return false;
+    written += bytes_of(type);
+  }
+  if (written > std::max(kSmallBytes, kMostGrowth * read) || written - freed > growth_left_)
+    return false;
+  growth_left_ -= written - freed;
+  return true;
+}
+
+Values ConstantFolder::fold(Builder& b, const Node& node, const Call& call, const Types& results) {
+  std::optional<std::vector<Tensor>> tensors;
+  if (results.size() == 1 && results[0].ints()) {
+    tensors = {*results[0].constant()};
+  } else if (can_afford(node, results)) {
+    try {
+      tensors = evaluate_(call, results);
+    } catch (const Error& error) {
+      // Such as a division by zero, which is a fault only if a run gets there.
+      if (error.code == ErrorCode::OutOfMemory) throw;
+    }
+  }
+  Values constants;
+  for (size_t i = 0; tensors && i < results.size(); ++i) {
+    Type type((*tensors)[i]);
+    type.quantization = results[i].quantization;
+    constants.push_back(b.constant(std::move(type)));
+  }
+  return constants;
+}
+
+}  // namespace siskin

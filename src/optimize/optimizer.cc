@@ -1,0 +1,36 @@
+#include "optimize/optimizer.h"
+
+#include "graph/verify.h"
+#include "optimize/passes.h"
+#include "optimize/subexpressions.h"
+#include "optimize/sweep.h"
+
+namespace siskin {
+
+struct Optimizer::State {
+  Region& region;
+  ConstantFolder folder;
+  size_t pass = 0;
+  std::optional<Sweep> sweep;
+};
+
+Optimizer::Optimizer(Region& region, Evaluator evaluate)
+    : state_(new State{region, ConstantFolder(region, evaluate), 0, std::nullopt}) {}
+
+Optimizer::~Optimizer() = default;
+
+bool Optimizer::advance(Deadline deadline) {
+  State& state = *state_;
+  for (; state.pass < passes().size(); ++state.pass) {
+    if (!state.sweep) state.sweep.emplace(state.region, passes()[state.pass], state.folder);
+    if (!state.sweep->advance(deadline)) return false;
+    state.sweep.reset();
+    merge_common_subexpressions(state.region);
+#ifndef NDEBUG
+    verify(state.region);
+#endif
+  }
+  return true;
+}
+
+}  // namespace siskin

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "base/deadline.h"
+#include "graph/graph.h"
+#include "graph/primitives.h"
+
+namespace siskin {
+
+/// Computes a call whose operands are all constant, or gives nothing. It is passed in because the
+/// optimizer knows no kernel.
+using Evaluator = std::optional<std::vector<Tensor>> (*)(const Call& call, const Types& results);
+
+/// Runs the passes of `passes.cc` over a region, a slice of time per call.
+class Optimizer {
+ public:
+  Optimizer(Region& region, Evaluator evaluate);
+  ~Optimizer();
+
+  /// Works until the deadline, and returns whether it is done.
+  bool advance(Deadline deadline);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace siskin

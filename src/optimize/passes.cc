@@ -1,0 +1,72 @@
+#include "optimize/passes.h"
+
+#include <array>
+
+#include "optimize/rewrites.h"
+
+namespace siskin {
+namespace {
+
+using namespace rewrites;
+
+/// Leaves one spelling of each thing for the patterns to know.
+constexpr auto kSimplify = std::to_array<Rule>({
+    {Op::Reshape, drop_if_shape_is_kept},
+    {Op::Broadcast, drop_if_shape_is_kept},
+    {Op::Concat, drop_if_shape_is_kept},
+    {Op::Slice, drop_whole_slice},
+    {Op::Pad, drop_empty_pad},
+    {Op::Reshape, merge_reshapes},
+    {Op::Binary, put_constant_last},
+    {Op::Binary, drop_neutral_operand},
+    {Op::Binary, expand_small_power},
+    {Op::Binary, bound_to_clamp},
+    {Op::Unary, merge_clamps},
+    {Op::Cast, drop_lossless_casts},
+});
+
+/// Before transposes move, which would take the normalized axes from the end.
+constexpr auto kRecognize = std::to_array<Rule>({
+    {Op::Binary, recognize_gated_activation},
+    {Op::Binary, merge_activation_scales},
+    {Op::Binary, recognize_normalization},
+    {Op::Binary, fold_into_normalization},
+    {Op::Binary, recognize_softmax},
+});
+
+/// Moves each transpose towards the outputs, until it meets its inverse.
+constexpr auto kSinkTransposes = std::to_array<Rule>({
+    {Op::Transpose, merge_transposes},
+    {Op::Unary, sink_through_elementwise},
+    {Op::Binary, sink_through_elementwise},
+    {Op::Compare, sink_through_elementwise},
+    {Op::Select, sink_through_elementwise},
+    {Op::Cast, sink_through_elementwise},
+    {Op::Concat, sink_through_concat},
+    {Op::Slice, sink_through_axes},
+    {Op::Pad, sink_through_axes},
+    {Op::Reduce, sink_through_axes},
+    {Op::Resize, sink_through_axes},
+    {Op::Softmax, sink_through_axes},
+    {Op::DimValues, sink_through_dim_values},
+});
+
+/// Activations and residuals join their product later, when planning knows how they broadcast.
+constexpr auto kFoldIntoProducts = std::to_array<Rule>({
+    {Op::Binary, fold_into_product},
+    {Op::Conv, fold_pad_into_conv},
+    {Op::MatMul, fold_transpose_into_mat_mul},
+    {Op::Transpose, merge_transposes},
+    {Op::Reshape, merge_reshapes},
+    {Op::Unary, merge_clamps},
+    {Op::Binary, fuse_scale_and_shift},
+});
+
+constexpr auto kPasses =
+    std::to_array<Pass>({kSimplify, kRecognize, kSinkTransposes, kFoldIntoProducts});
+
+}  // namespace
+
+std::span<const Pass> passes() { return kPasses; }
+
+}  // namespace siskin

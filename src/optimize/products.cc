@@ -1,0 +1,126 @@
+#include <algorithm>
+#include <cmath>
+
+#include "graph/axes.h"
+#include "graph/shapes/geometry.h"
+#include "optimize/patterns.h"
+#include "optimize/rewrites.h"
+
+namespace siskin::rewrites {
+namespace {
+
+using namespace patterns;
+using enum BinaryKind;
+
+bool is_product(const Node& node) {
+  return (node.op() == Op::Conv || node.op() == Op::ConvTranspose ||
+          (node.op() == Op::MatMul && node.input(1).rank() >= 2)) &&
+         !node.is_faulty && node.output().dtype() == DType::Float32;
+}
+
+/// A constant that varies along `x`'s last axis at most, as a list with an entry for each channel.
+Value per_channel(Builder& b, Value constant, Value x) {
+  if (!constant.is_constant() || x.rank().value_or(0) == 0 || constant.rank() > x.rank() ||
+      !x.dim(-1).known())
+    return {};
+  const int64_t count = *constant.type().count();
+  if (count != 1 && (constant.dim(-1) != count || x.dim(-1) != count)) return {};
+  return b.broadcast(b.reshape(constant, Ints{count}), b.ints({x.dim(-1).value()}));
+}
+
+/// The weights, with those of each output channel multiplied or divided by its factor.
+Value scale_weights(Builder& b, const Node& product, BinaryKind kind, Value factors) {
+  const Value weights = product.input(1);
+  const Ints sizes = *weights.type().sizes();
+  if (product.op() == Op::MatMul) {
+    return b.binary(kind, weights,
+                    product.attrs<op::MatMul>().transpose_b ? b.unsqueeze(factors, {1}) : factors);
+  }
+  if (product.op() == Op::Conv)
+    return b.binary(kind, weights, b.unsqueeze(factors, count_from(1, std::ssize(sizes))));
+  const int64_t groups = product.attrs<op::ConvTranspose>().groups;
+  const Value by_group = b.reshape(weights, Ints{groups, -1, sizes.back()});
+  return b.reshape(b.binary(kind, by_group, b.reshape(factors, Ints{groups, 1, sizes.back()})),
+                   sizes);
+}
+
+/// Factors that would overflow the weights, or flush them to zero, stay outside.
+bool are_moderate(Value factors, BinaryKind kind) {
+  return std::ranges::all_of(factors.type().constant()->to_doubles(), [&](double factor) {
+    return (factor == 0 && kind == Mul) || (std::fabs(factor) > 1e-20 && std::fabs(factor) < 1e20);
+  });
+}
+
+}  // namespace
+
+// A bias, a scale or a batch norm after a product goes into its weights and its bias. Not if the
+// product has another user, which needs it unchanged.
+Value fold_into_product(Builder& b, const Node& binary) {
+  const Value x = binary.input(0);
+  const BinaryKind kind = kind_of(binary);
+  const Node* product = x.producer();
+  if (kind > Div || !product || !is_product(*product) || !x.has_one_use()) return {};
+  Value weights = product->input(1);
+  Value bias = product->input(2);
+  const bool scales = kind == Mul || kind == Div;
+  if ((bias && !bias.is_constant()) ||
+      (scales && (!weights.is_constant() || weights.type().count() == 0)))
+    return {};
+  const Value operand = per_channel(b, binary.input(1), x);
+  if (!operand || (scales && !are_moderate(binary.input(1), kind))) return {};
+
+  if (scales) weights = scale_weights(b, *product, kind, operand);
+  if (bias) {
+    bias = b.binary(kind, bias, operand);
+  } else if (!scales) {
+    bias = kind == Add ? operand : -operand;
+  }
+  b.sources = product->sources;
+  return b.add(product->attrs(), {product->input(0), weights, bias});
+}
+
+// Zero padding before a convolution is the convolution's own padding.
+// Pooling is different: its padding never wins a maximum and may not count in an average.
+Value fold_pad_into_conv(Builder& b, const Node& conv) {
+  // A transpose lies between the two where the padded tensor is no other convolution's result.
+  const Node* transpose = conv.input(0).produced_by(Op::Transpose);
+  const Node* pad = (transpose ? transpose : &conv)->input(0).produced_by(Op::Pad);
+  op::Conv attrs = conv.attrs<op::Conv>();
+  if (!pad || pad->attrs<op::Pad>().mode != PadMode::Constant ||
+      attrs.window.auto_pad != AutoPad::Explicit ||
+      (pad->input(2) && pad->input(2).type().scalar() != 0)) {
+    return {};
+  }
+  const std::optional<Ints> pads = pads_of(NodeCall(*pad));
+  if (!pads) return {};
+  const size_t rank = pads->size() / 2;
+  attrs.window.pads.resize(2 * (rank - 2));
+  for (size_t axis = 0; axis < rank; ++axis) {
+    const size_t from =
+        transpose ? permutation_of(transpose->attrs<op::Transpose>(), rank)[axis] : axis;
+    for (size_t side = 0; side < 2; ++side) {
+      const int64_t amount = (*pads)[side * rank + from];
+      if (amount == 0) continue;
+      if (amount < 0 || amount > INT16_MAX || axis == 0 || axis == rank - 1) return {};
+      attrs.window.pads[side * (rank - 2) + axis - 1] += amount;
+    }
+  }
+  const Value x = transpose ? b.add(transpose->attrs(), {pad->input(0)}) : pad->input(0);
+  return b.add(attrs, {x, conv.input(1), conv.input(2)});
+}
+
+// Packing swaps the last two axes for nothing, and what remains of the transpose moves whole rows.
+Value fold_transpose_into_mat_mul(Builder& b, const Node& mat_mul) {
+  const Node* transpose = mat_mul.input(1).produced_by(Op::Transpose);
+  const size_t rank = mat_mul.input(1).rank().value_or(0);
+  if (!transpose || rank < 2 || !mat_mul.input(1).has_one_use()) return {};
+  std::vector<size_t> order = permutation_of(transpose->attrs<op::Transpose>(), rank);
+  if (order[rank - 2] != rank - 1) return {};
+  std::swap(order[rank - 2], order[rank - 1]);
+  return b.add(
+      op::MatMul{!mat_mul.attrs<op::MatMul>().transpose_b},
+      {mat_mul.input(0), b.transpose(transpose->input(0), Ints(order.begin(), order.end())),
+       mat_mul.input(2)});
+}
+
+}  // namespace siskin::rewrites
