@@ -1,4 +1,4 @@
-// Unary, Binary and Compare on every type, and Compare on float32.
+// Unary, Binary and Compare on every type, with vector code for float32 Compare and for logic.
 
 #include <algorithm>
 
@@ -89,6 +89,40 @@ SISKIN_KERNEL void compare_floats(const Operation& operation, const Frame& frame
   }
 }
 
+/// Not, And, Or and Xor, sixteen booleans at a time.
+SISKIN_KERNEL void combine_booleans(const Operation& operation, const Frame& frame,
+                                    const Tile& tile) {
+  using Bytes = int8_t __attribute__((vector_size(16)));
+  const bool negates = operation.op == Op::Unary;
+  // The result by how many operands are true. Not takes its one operand twice.
+  const Bytes truth =
+      negates ? Bytes{1}
+              : Bytes{0, operation.binary != BinaryKind::And, operation.binary != BinaryKind::Xor};
+  const size_t second = negates ? 1 : 2;
+  const size_t columns = tile.columns.size;
+  const bool a_moves = tile.columns.strides[1] != 0;
+  const bool b_moves = tile.columns.strides[second] != 0;
+  for (size_t row = 0; row < tile.rows.size; ++row) {
+    const auto start = [&](size_t i) { return tile.start[i] + row * tile.rows.strides[i]; };
+    std::byte* const out = frame.out() + start(0);
+    const int8_t* const a = frame.in<int8_t>(0) + start(1);
+    const int8_t* const b = frame.in<int8_t>(second - 1) + start(second);
+    Bytes x = Bytes{} + *a;
+    Bytes y = Bytes{} + *b;
+    for (size_t at = 0; at < columns; at += sizeof(Bytes)) {
+      if (a_moves) x = simd::read<Bytes>(a + at);
+      if (b_moves) y = simd::read<Bytes>(b + at);
+      const v128_t result = wasm_i8x16_swizzle((v128_t)truth, (v128_t)(-(x != 0) - (y != 0)));
+      if (at + sizeof(Bytes) <= columns) [[likely]] {
+        simd::write(out + at, result);
+      } else {
+        const v128_t last = result;
+        simd::copy_bytes(out + at, &last, (columns - at) % sizeof(Bytes));
+      }
+    }
+  }
+}
+
 }  // namespace
 
 [[clang::minsize]] void prepare_generic_elementwise(TaskBuilder& b) {
@@ -97,12 +131,18 @@ SISKIN_KERNEL void compare_floats(const Operation& operation, const Frame& frame
   if (b.op() == Op::Binary) operation.binary = b.attrs<op::Binary>().kind;
   if (b.op() == Op::Compare) operation.compare = b.attrs<op::Compare>().kind;
   const bool floats = is_float(operation.dtype);
-  const bool vectors = b.op() == Op::Compare && operation.dtype == DType::Float32;
-  const auto compute = vectors  ? compare_floats
-                       : floats ? compute_tile<double>
-                                : compute_tile<int64_t>;
+  const bool compares = b.op() == Op::Compare && operation.dtype == DType::Float32;
+  const bool logical =
+      operation.dtype == DType::Bool &&
+      (operation.unary.kind == UnaryKind::Not ||
+       (operation.binary >= BinaryKind::And && operation.binary <= BinaryKind::Xor));
+  const bool vectors = compares || logical;
+  const auto compute = compares  ? compare_floats
+                       : logical ? combine_booleans
+                       : floats  ? compute_tile<double>
+                                 : compute_tile<int64_t>;
   const size_t block = vectors ? Tiling::kElements : kGenericBlock;
-  b.task.kernel = vectors ? "compare" : "elementwise_generic";
+  b.task.kernel = compares ? "compare" : logical ? "logic" : "generic elementwise";
   b.task.flops = static_cast<double>(b.output_count());
   for_each_tile(b, Tiling(broadcast_loop(b), block, block),
                 vectors  ? 0.2

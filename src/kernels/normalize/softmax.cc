@@ -2,6 +2,7 @@
 // sum, and so does a row of nothing but -infinity.
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "graph/axes.h"
@@ -17,7 +18,7 @@ using namespace simd;
 
 /// Float32 sums are moved into a double after this many elements.
 constexpr size_t kSumBlock = 512;
-constexpr size_t kMaxColumns = 64;
+constexpr size_t kMaxColumns = 256;
 
 SISKIN_INLINE F32 maximum_of(const float* x, size_t length) {
   F32 a = splat(-INFINITY), b = a;
@@ -61,34 +62,47 @@ SISKIN_KERNEL void softmax_of_row(const float* x, float* y, size_t length, bool 
   if (whole < length) store_first(y + whole, multiply_add(tail, factor, offset), length - whole);
 }
 
-/// The axis has a stride, and each lane is a softmax of its own.
+/// The axis has a stride, and each lane is a softmax of its own. Every pass goes along the lines of
+/// memory, which a stride of a power of two would otherwise evict before they are used up.
 SISKIN_KERNEL void softmax_of_columns(const float* x, float* y, size_t length, size_t stride,
                                       size_t columns, bool log) {
-  const size_t end = length * stride;
-  for (size_t column = 0; column < columns; column += kLanes, x += kLanes, y += kLanes) {
-    const size_t room = columns - column;
-    F32 maximum = load(x);
-    for (size_t at = stride; at < end; at += stride) maximum = at_least(maximum, load(x + at));
-    F32 total = {};
-    F32 lost = {};
-    for (size_t at = 0; at < end; at += stride) {
-      const F32 shifted = load(x + at) - maximum;
-      const F32 power = exp_of_non_positive(shifted);
-      store_up_to(y + at, log ? shifted : power, room);
-      // Kahan's summation.
-      const F32 sum = total + (power - lost);
-      lost = (sum - total) - (power - lost);
-      total = sum;
+  struct Lanes {
+    F32 maximum;
+    F32 total;
+    /// What rounding took from the total, as in Kahan's summation.
+    F32 lost;
+    F32 offset;
+  };
+  std::array<Lanes, kMaxColumns / kLanes> states;
+  const auto for_each_vector = [&](size_t lines, auto visit) {
+    for (size_t first = 0; lines > 0; --lines, first += stride) {
+      Lanes* state = states.data();
+      for (size_t column = 0; column < columns; column += kLanes) {
+        visit(*state++, first + column, columns - column);
+      }
     }
-    const F32 factor = log ? splat(1) : 1 / total;
-    F32 offset = {};
+  };
+  for_each_vector(1, [&](Lanes& s, size_t at, size_t) { s = {.maximum = load(x + at)}; });
+  for_each_vector(
+      length, [&](Lanes& s, size_t at, size_t) { s.maximum = at_least(s.maximum, load(x + at)); });
+  for_each_vector(length, [&](Lanes& s, size_t at, size_t room) {
+    const F32 shifted = load(x + at) - s.maximum;
+    const F32 power = exp_of_non_positive(shifted);
+    const F32 term = power - s.lost;
+    const F32 sum = s.total + term;
+    s.lost = (sum - s.total) - term;
+    s.total = sum;
+    store_up_to(y + at, log ? shifted : power, room);
+  });
+  for_each_vector(1, [&](Lanes& s, size_t, size_t) {
     for (size_t lane = 0; log && lane < kLanes; ++lane) {
-      offset[lane] = static_cast<float>(-std::log(double{total[lane]}));
+      s.offset[lane] = static_cast<float>(-std::log(double{s.total[lane]}));
     }
-    for (size_t at = 0; at < end; at += stride) {
-      store_up_to(y + at, multiply_add(load(y + at), factor, offset), room);
-    }
-  }
+    if (log) s.total = splat(1);
+  });
+  for_each_vector(length, [&](Lanes& s, size_t at, size_t room) {
+    store_up_to(y + at, load(y + at) / s.total + s.offset, room);
+  });
 }
 
 }  // namespace
@@ -103,7 +117,7 @@ SISKIN_KERNEL void softmax_of_columns(const float* x, float* y, size_t length, s
   const size_t lines = Tiling::kElements / around.length;
   for_each_tile(b,
                 Tiling({{around.outer}, {around.inner}},
-                       std::clamp<size_t>(lines & ~15U, 16, kMaxColumns), lines),
+                       std::clamp<size_t>(2 * lines & ~15U, 16, kMaxColumns), lines),
                 (around.inner == 1 ? 12 : 1) + 0.6 * static_cast<double>(around.length),
                 [=](const Frame& frame, const Tile& tile) {
                   for (size_t row = tile.first_row; row < tile.first_row + tile.rows.size; ++row) {

@@ -1,0 +1,45 @@
+#include "kernels/conv/conv.h"
+
+#include "graph/shapes/geometry.h"
+#include "kernels/registry.h"
+
+namespace siskin {
+namespace {
+
+/// The `PackedWeights::layout` that only constant weights can have.
+constexpr int kWinogradLayout = 1;
+
+}  // namespace
+
+[[clang::minsize]] conv::Geometry::Geometry(const TaskBuilder& b, int64_t group_count)
+    : batch(b.shape(0).front()),
+      groups(static_cast<size_t>(group_count)),
+      in_channels(b.shape(0).back()),
+      out_channels(b.output_shape().back()) {
+  const std::vector<WindowAxis> axes = *window_axes(b);
+  const std::array targets{&x, &y, &z};
+  for (size_t i = 0; i < axes.size(); ++i) {
+    const WindowAxis& axis = axes[axes.size() - 1 - i];
+    const auto narrow = [](Dim dim) { return static_cast<int>(dim.value()); };
+    *targets[i] = {narrow(axis.input),  narrow(axis.output),   narrow(axis.kernel),
+                   narrow(axis.stride), narrow(axis.dilation), narrow(axis.pad_before)};
+  }
+}
+
+std::optional<PackedWeights> kernels::pack_conv(const Call& call) {
+  if (!call.input(1).data || (call.has(2) && !call.input(2).data)) return std::nullopt;
+  if (conv::is_depthwise(call)) return conv::pack_depthwise(call);
+  if (!conv::winograd_pays(call)) return conv::pack_dense(call);
+  PackedWeights packed = conv::pack_winograd(call);
+  packed.layout = kWinogradLayout;
+  return packed;
+}
+
+void kernels::prepare_conv(TaskBuilder& b) {
+  const conv::Geometry g(b, b.attrs<op::Conv>().groups);
+  if (conv::is_depthwise(b)) return conv::prepare_depthwise(b, g);
+  if (b.packed && b.packed->layout == kWinogradLayout) return conv::prepare_winograd(b, g);
+  conv::prepare_dense(b, g);
+}
+
+}  // namespace siskin

@@ -1,0 +1,71 @@
+#include "kernels/gemm/blocking.h"
+
+#include <algorithm>
+
+#include "kernels/elementwise/chain.h"
+#include "kernels/gemm/gemm.h"
+
+namespace siskin::gemm {
+namespace {
+
+/// A block of weights stays in the second-level cache while all rows pass over it.
+constexpr size_t kBlockFloats = 40 * 1024;
+/// With few rows, each weight is used too seldom to come from there; small blocks also give the
+/// threads separate weights to read.
+constexpr size_t kFewRows = 4 * kRows;
+constexpr size_t kFewRowsBlockFloats = 6 * 1024;
+/// The results between two epilogues.
+constexpr size_t kTileFloats = 2048;
+
+size_t block_columns(const Product& product) {
+  const size_t floats = product.rows <= kFewRows ? kFewRowsBlockFloats : kBlockFloats;
+  // A single row is done four panels at a time.
+  const size_t unit = product.rows % kRows == 1 ? 4 * kColumns : kColumns;
+  const size_t most = std::max(floats / (product.depth + 1) / unit, size_t{1}) * unit;
+  size_t blocks = divide_up(product.columns, most);
+  if (blocks > 1) blocks = round_up(blocks, size_t{2});
+  return round_up(divide_up(product.columns, blocks), unit);
+}
+
+}  // namespace
+
+void add_product(TaskBuilder& b, const Product& product,
+                 std::function<void(const Frame&, const Tile&)> multiply) {
+  const size_t width = block_columns(product);
+  const size_t blocks = divide_up(product.columns, width);
+  const size_t item_rows = product.rows <= 2 * kRows ? product.rows : kRows;
+  const size_t items_per_block = divide_up(product.rows, item_rows);
+  const size_t items_per_tile = std::max<size_t>(kTileFloats / (width * item_rows), 1);
+  const auto results = static_cast<double>(item_rows * width);
+  const double epilogue_cost = b.epilogue ? b.epilogue->nanoseconds_per_element() : 0;
+  b.task.flops += 2.0 * static_cast<double>(product.batches * product.rows * product.columns) *
+                  static_cast<double>(product.depth);
+  // Few rows cannot use the multipliers fully, and wait for the weights.
+  const double effort = static_cast<double>(std::max(item_rows, kRows / 2) * width) *
+                        static_cast<double>(product.depth + 4);
+  b.parallel(product.batches * blocks * items_per_block,
+             nanoseconds(effort) + results * epilogue_cost,
+             [=, multiply = std::move(multiply), epilogue = b.epilogue](const Frame& frame,
+                                                                        size_t begin, size_t end) {
+               while (begin < end) {
+                 const size_t block = begin / items_per_block;
+                 const size_t items =
+                     std::min({end - begin, (block + 1) * items_per_block - begin, items_per_tile});
+                 Tile tile{};
+                 tile.batch = block / blocks;
+                 tile.row = begin % items_per_block * item_rows;
+                 tile.rows = std::min(items * item_rows, product.rows - tile.row);
+                 tile.column = block % blocks * width;
+                 tile.columns = std::min(width, product.columns - tile.column);
+                 const size_t first = tile.batch * product.batch_stride +
+                                      tile.row * product.row_stride + tile.column;
+                 tile.out = frame.out<float>() + first;
+                 multiply(frame, tile);
+                 if (epilogue)
+                   epilogue->apply(frame, first, tile.rows, product.row_stride, tile.columns);
+                 begin += items;
+               }
+             });
+}
+
+}  // namespace siskin::gemm

@@ -1,0 +1,94 @@
+#include "kernels/gemm/gemm.h"
+
+#include <algorithm>
+
+#include "kernels/simd.h"
+
+namespace siskin::gemm {
+namespace {
+
+using simd::F32;
+using simd::kLanes;
+
+void pack_panel(const Weights& weights, size_t first, float* to) {
+  const size_t columns = std::min(kColumns, weights.columns - first);
+  for (size_t n = 0; n < kColumns; ++n)
+    to[n] = weights.bias && n < columns ? weights.bias[first + n] : 0;
+  to += kColumns;
+  const float* from = weights.data + first * weights.column_stride;
+  size_t k = 0;
+  if (columns == kColumns && weights.column_stride == 1) {
+    for (; k < weights.depth; ++k, from += weights.depth_stride, to += kColumns) {
+      simd::store(to, simd::load(from));
+      simd::store(to + kLanes, simd::load(from + kLanes));
+    }
+  } else if (columns == kColumns && weights.depth_stride == 1) {
+    const size_t stride = weights.column_stride;
+    for (; k + kLanes <= weights.depth; k += kLanes, from += kLanes, to += kLanes * kColumns) {
+      simd::transpose_4x4(from, stride, to, kColumns);
+      simd::transpose_4x4(from + kLanes * stride, stride, to + kLanes, kColumns);
+    }
+  }
+  for (; k < weights.depth; ++k, from += weights.depth_stride, to += kColumns) {
+    for (size_t n = 0; n < kColumns; ++n) to[n] = n < columns ? from[n * weights.column_stride] : 0;
+  }
+}
+
+/// A row by four panels. XNNPACK's 1x8 tile has two sums, each waiting on itself; eight keep the
+/// multipliers busy (bench/kernels has the comparison).
+constexpr size_t kVectorPanels = 4;
+
+SISKIN_KERNEL void multiply_vector(const float* a, Panels b, float* c) {
+  const size_t panel = (b.depth + 1) * kColumns;
+  const float* w = b.data;
+  F32 sums[2 * kVectorPanels];
+#pragma unroll
+  for (size_t i = 0; i < 2 * kVectorPanels; ++i)
+    sums[i] = simd::load(w + i / 2 * panel + i % 2 * kLanes);
+  for (const float* end = a + b.depth; a != end; ++a) {
+    w += kColumns;
+    const F32 x = simd::splat(*a);
+#pragma unroll
+    for (size_t i = 0; i < 2 * kVectorPanels; ++i) {
+      sums[i] = simd::multiply_add(x, simd::load(w + i / 2 * panel + i % 2 * kLanes), sums[i]);
+    }
+  }
+#pragma unroll
+  for (size_t i = 0; i < 2 * kVectorPanels; ++i) simd::store(c + i * kLanes, sums[i]);
+}
+
+}  // namespace
+
+void pack(const Weights& weights, float* packed, size_t first_panel, size_t end_panel) {
+  for (size_t panel = first_panel; panel < end_panel; ++panel) {
+    pack_panel(weights, panel * kColumns, packed + panel * kColumns * (weights.depth + 1));
+  }
+}
+
+void pack(const Weights& weights, float* packed) {
+  pack(weights, packed, 0, divide_up(weights.columns, kColumns));
+}
+
+void multiply(size_t rows, size_t columns, const float* a, size_t a_stride, Panels b, float* c,
+              size_t c_stride) {
+  if (b.depth == 0) {
+    for (size_t row = 0; row < rows; ++row) std::copy_n(b.data, columns, c + row * c_stride);
+    return;
+  }
+  while (rows > 1) {
+    const size_t tile = next_tile_rows(rows);
+    xnnpack::gemm(tile, columns, b.depth, a, a_stride, b.data, c, c_stride);
+    rows -= tile;
+    a += tile * a_stride;
+    c += tile * c_stride;
+  }
+  if (rows == 0) return;
+  constexpr size_t kWidth = kVectorPanels * kColumns;
+  size_t done = 0;
+  for (; done + kWidth <= columns; done += kWidth)
+    multiply_vector(a, b.from_column(done), c + done);
+  if (done < columns)
+    xnnpack::gemm(1, columns - done, b.depth, a, 0, b.from_column(done).data, c + done, 0);
+}
+
+}  // namespace siskin::gemm

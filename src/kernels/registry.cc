@@ -1,0 +1,54 @@
+#include "kernels/registry.h"
+
+#include "kernels/elementwise/chain.h"
+
+namespace siskin {
+namespace {
+
+void prepare_reshape(TaskBuilder& b) { b.task.view_offset = 0; }
+
+void prepare_elementwise(TaskBuilder& b) {
+  (Chain::can_hold(b.op(), b.output()) ? prepare_single_chain
+                                       : kernels::prepare_generic_elementwise)(b);
+}
+
+}  // namespace
+
+Kernel kernel_for(Op op) {
+  using namespace kernels;
+  // clang-format off
+  switch (op) {
+    case Op::Iota:          return {prepare_iota};
+    case Op::Unary:
+    case Op::Binary:
+    case Op::Compare:       return {prepare_elementwise};
+    case Op::Select:        return {prepare_select};
+    case Op::Cast:          return {prepare_cast};
+    case Op::Reshape:       return {prepare_reshape};
+    case Op::Transpose:     return {prepare_transpose};
+    case Op::Slice:         return {prepare_slice};
+    case Op::Broadcast:     return {prepare_broadcast};
+    case Op::Concat:        return {prepare_concat};
+    case Op::Pad:           return {prepare_pad};
+    case Op::Gather:        return {prepare_gather};
+    case Op::NonZero:       return {prepare_non_zero};
+    case Op::Reduce:        return {prepare_reduce};
+    case Op::MatMul:        return {prepare_mat_mul, pack_mat_mul, true};
+    case Op::Conv:          return {prepare_conv, pack_conv, true};
+    case Op::ConvTranspose: return {prepare_conv_transpose, pack_conv_transpose, true};
+    case Op::Pool:          return {prepare_pool};
+    case Op::Resize:        return {prepare_resize};
+    case Op::Softmax:       return {prepare_softmax};
+    case Op::Normalize:     return {prepare_normalize};
+    case Op::Recurrent:     return {prepare_recurrent, pack_recurrent};
+    case Op::Yield:
+    case Op::Constant:
+    case Op::DimValues:
+    case Op::If:
+    case Op::Loop:          break;
+  }
+  // clang-format on
+  return {};
+}
+
+}  // namespace siskin

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "kernels/kernel.h"
+
+// Each primitive's entry points. `registry.cc` has the table.
+
+namespace siskin::kernels {
+
+void prepare_iota(TaskBuilder& b);
+/// Unary, Binary and Compare, for whatever a float32 `Chain` does not cover.
+void prepare_generic_elementwise(TaskBuilder& b);
+void prepare_select(TaskBuilder& b);
+void prepare_cast(TaskBuilder& b);
+void prepare_transpose(TaskBuilder& b);
+void prepare_slice(TaskBuilder& b);
+void prepare_broadcast(TaskBuilder& b);
+void prepare_concat(TaskBuilder& b);
+void prepare_pad(TaskBuilder& b);
+void prepare_gather(TaskBuilder& b);
+void prepare_non_zero(TaskBuilder& b);
+void prepare_reduce(TaskBuilder& b);
+void prepare_pool(TaskBuilder& b);
+void prepare_resize(TaskBuilder& b);
+void prepare_softmax(TaskBuilder& b);
+void prepare_normalize(TaskBuilder& b);
+
+void prepare_mat_mul(TaskBuilder& b);
+std::optional<PackedWeights> pack_mat_mul(const Call& call);
+void prepare_conv(TaskBuilder& b);
+std::optional<PackedWeights> pack_conv(const Call& call);
+void prepare_conv_transpose(TaskBuilder& b);
+std::optional<PackedWeights> pack_conv_transpose(const Call& call);
+void prepare_recurrent(TaskBuilder& b);
+std::optional<PackedWeights> pack_recurrent(const Call& call);
+
+}  // namespace siskin::kernels
