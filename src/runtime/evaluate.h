@@ -1,0 +1,14 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "graph/primitives.h"
+
+namespace siskin {
+
+/// Computes a call at once, if it has a kernel and the contents of all its operands are known.
+/// `results` is what its shape rule gave.
+std::optional<std::vector<Tensor>> evaluate(const Call& call, const Types& results);
+
+}  // namespace siskin

@@ -1,0 +1,165 @@
+#include "runtime/execute/execution.h"
+
+#include <cstring>
+
+#include "base/error.h"
+#include "runtime/execute/loop.h"
+#include "runtime/plan/planner.h"
+#include "runtime/routine.h"
+
+namespace siskin {
+namespace {
+
+/// What a step and a plan's step cost besides their work, for the scheduler's clock.
+constexpr double kStepNanoseconds = 100;
+constexpr double kPlanningNanoseconds = 1e4;
+
+}  // namespace
+
+Execution::Execution(Routine& routine, RunContext& context)
+    : routine_(routine), context_(context) {}
+
+Execution::~Execution() = default;
+
+std::byte* Execution::address(Place place) const {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<std::byte*>(reinterpret_cast<uintptr_t>(bases_[place.base]) +
+                                      place.offset);
+}
+
+void Execution::append_key(const void* data, size_t bytes) {
+  key_.append(static_cast<const char*>(data), bytes);
+}
+
+void Execution::append_key(std::span<const int64_t> shape) {
+  key_.push_back(static_cast<char>(shape.size()));
+  append_key(shape.data(), shape.size_bytes());
+}
+
+void Execution::start(std::span<const uint32_t> wanted) {
+  wanted_.assign(wanted.begin(), wanted.end());
+  segments_.clear();
+  has_planned_ = false;
+  key_.assign(1, 'a');
+  bases_.resize(Place::kFirstExternal);
+  for (const Argument& argument : arguments) {
+    append_key(argument.shape);
+    bases_.push_back(argument.data);
+  }
+  append_key(wanted.data(), wanted.size_bytes());
+  enter([&] {
+    Types types;
+    for (const Argument& argument : arguments) {
+      Type type =
+          routine_.region.parameter(types.size()).type().with_shape(to_shape(argument.shape));
+      types.push_back(std::move(type));
+    }
+    return plan_first(routine_, types, wanted_, context_.fuses);
+  });
+}
+
+void Execution::enter_next_segment() {
+  const Segment& done = *segments_.back();
+  key_.assign(1, 'n');
+  append_key(&done.serial, sizeof done.serial);
+  for (const Slot* slot : done.awaited_contents) append_key(address(slot->place), slot->bytes);
+  // A loop whose results nothing uses has not run.
+  const size_t loop_results = loop_ ? done.awaited_shapes.size() : 0;
+  for (size_t i = 0; i < loop_results; ++i) {
+    append_key(loop_->result(i).shape);
+    bases_[done.awaited_shapes[i]->place.base] = loop_->result(i).data;
+  }
+  enter([&] {
+    Types answers;
+    for (const Slot* slot : done.awaited_contents) {
+      const Tensor copy = Tensor::allocate(slot->type.dtype, *slot->type.sizes());
+      std::memcpy(copy.buffer->data(), address(slot->place), slot->bytes);
+      answers.emplace_back(copy).quantization = slot->type.quantization;
+    }
+    for (size_t i = 0; i < done.awaited_shapes.size(); ++i) {
+      answers.push_back(done.awaited_shapes[i]->type.with_shape(
+          to_shape(loop_ ? loop_->result(i).shape : Ints())));
+    }
+    return plan_next(done, answers, wanted_, context_.fuses);
+  });
+}
+
+/// Makes the segment for `key_` the current one.
+void Execution::enter(FunctionRef<std::shared_ptr<Segment>()> plan) {
+  std::shared_ptr<const Segment> segment = routine_.plans.find(key_);
+  if (!segment) {
+    segment = routine_.plans.insert(key_, plan(), !std::exchange(has_planned_, true));
+    context_.scheduler.spend(kPlanningNanoseconds * static_cast<double>(segment->steps.size() + 1));
+  }
+  arena_.reserve(segment->arena_bytes,
+                 segments_.empty() ? 0 : static_cast<size_t>(segments_.back()->arena_bytes));
+  context_.scheduler.reserve_local(segment->local_bytes);
+  bases_.resize(segment->rest.next_base);
+  bases_[Place::kArena] = arena_.data();
+  segments_.push_back(std::move(segment));
+  step_ = phase_ = item_ = 0;
+  loop_ = nullptr;
+}
+
+bool Execution::advance() {
+  while (true) {
+    const Segment& segment = *segments_.back();
+    for (; step_ < segment.steps.size(); ++step_) {
+      const Step& step = segment.steps[step_];
+      const Node& node = *step.instruction->node;
+      try {
+        if (!(node.op() == Op::Loop ? advance_loop(step) : advance_task(step))) return false;
+      } catch (const Error& error) {
+        // Inside a loop, shapes come from the data as much as from the inputs.
+        const bool in_loop = error.code == ErrorCode::InvalidInput;
+        fail(in_loop ? ErrorCode::RunFailed : error.code, "{}: {}",
+             {describe(node), error.message});
+      }
+    }
+    if (segment.is_last()) return true;
+    if (context_.scheduler.should_pause()) return false;
+    enter_next_segment();
+  }
+}
+
+bool Execution::advance_task(const Step& step) {
+  pointers_.clear();
+  for (const Slot* slot : step.inputs) pointers_.push_back(slot ? address(slot->place) : nullptr);
+  for (const Slot* slot : step.outputs) pointers_.push_back(address(slot->place));
+  const Frame frame{pointers_.data(), pointers_.data() + step.inputs.size(), address(step.shared),
+                    nullptr};
+  Scheduler& scheduler = context_.scheduler;
+  const std::vector<Phase>& phases = step.task.phases;
+  const double start_ms = context_.profiler ? now_ms() : 0;
+  while (phase_ < phases.size() && !scheduler.should_pause()) {
+    scheduler.spend(kStepNanoseconds);
+    item_ = scheduler.run_slice(phases[phase_], frame, item_);
+    if (item_ < phases[phase_].items) continue;
+    item_ = 0;
+    ++phase_;
+  }
+  const bool finished = phase_ == phases.size();
+  if (context_.profiler) context_.profiler->record(step, start_ms, now_ms(), finished);
+  if (finished) phase_ = 0;
+  return finished;
+}
+
+bool Execution::advance_loop(const Step& step) {
+  if (!loop_) {
+    std::unique_ptr<LoopExecution>& loop = loops_[step.instruction];
+    if (!loop) loop = std::make_unique<LoopExecution>(*step.instruction->regions[0], context_);
+    pointers_.clear();
+    for (const Slot* slot : step.inputs) pointers_.push_back(slot ? address(slot->place) : nullptr);
+    loop->start(step.inputs, pointers_);
+    loop_ = loop.get();
+  }
+  return loop_->advance();
+}
+
+OutputView Execution::result(size_t index) const {
+  const Segment& segment = *segments_.back();
+  const Slot& slot = *segment.results[index];
+  return {slot.type.dtype, segment.result_shapes[index], {address(slot.place), slot.bytes}};
+}
+
+}  // namespace siskin

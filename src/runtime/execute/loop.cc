@@ -1,0 +1,119 @@
+#include "runtime/execute/loop.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+#include "graph/elements.h"
+#include "runtime/routine.h"
+
+namespace siskin {
+
+LoopExecution::LoopExecution(Routine& body, RunContext& context)
+    : region_(body.region),
+      context_(context),
+      body_(body, context),
+      carried_(region_.own_parameter_count() - 1),
+      scanned_(region_.results().size() - region_.own_parameter_count()) {
+  body_.arguments.resize(region_.parameter_count());
+  body_.arguments[0] = {DType::Int64, {}, trip_number_.data()};
+}
+
+void LoopExecution::start(std::span<Slot* const> operands, std::span<std::byte* const> addresses) {
+  trip_ = 0;
+  in_trip_ = false;
+  most_trips_ = INT64_MAX;
+  if (operands[0]) read_elements(operands[0]->type.dtype, addresses[0], 0, {&most_trips_, 1});
+  goes_on_ = !operands[1] || *addresses[1] != std::byte{0};
+  const auto set_shape = [](Ints& shape, const Shape& dims) {
+    for (const Dim dim : dims) shape.push_back(dim.known() ? dim.value() : 0);
+  };
+  for (size_t i = 2; i < operands.size(); ++i) {
+    Argument& argument = body_.arguments[i - 1];
+    argument.dtype = operands[i]->type.dtype;
+    argument.data = addresses[i];
+    argument.shape.clear();
+    set_shape(argument.shape, *operands[i]->type.shape);
+  }
+  // The initial values are the results after no trip, and must then outlive their place in the
+  // arena.
+  for (size_t i = 0; i < carried_.size(); ++i) carry(i, {addresses[2 + i], operands[2 + i]->bytes});
+  // After no trip at all, a scanned value has the dimensions that are known without one.
+  for (size_t i = 0; i < scanned_.size(); ++i) {
+    const Type& type = region_.results()[1 + carried_.size() + i].type();
+    Scanned& scanned = scanned_[i];
+    scanned.memory.reserve(0);
+    scanned.stacked.dtype = type.dtype;
+    scanned.stacked.data = scanned.memory.data();
+    scanned.stacked.shape.assign(1, 0);
+    if (type.shape) set_shape(scanned.stacked.shape, *type.shape);
+  }
+}
+
+bool LoopExecution::advance() {
+  while (in_trip_ || (goes_on_ && trip_ < most_trips_)) {
+    if (!in_trip_) {
+      if (context_.scheduler.should_pause()) return false;
+      *trip_number_.as<int64_t>() = trip_;
+      body_.start();
+      in_trip_ = true;
+    }
+    if (!body_.advance()) return false;
+    finish_trip();
+  }
+  return true;
+}
+
+void LoopExecution::finish_trip() {
+  const OutputView condition = body_.result(0);
+  if (condition.bytes.size() != 1)
+    run_failed("the condition has the shape {}", {to_string(condition.shape)});
+  goes_on_ = condition.bytes[0] != std::byte{0};
+  for (size_t i = 0; i < scanned_.size(); ++i)
+    append(scanned_[i], body_.result(1 + carried_.size() + i));
+  double copied = 0;
+  for (size_t i = 0; i < carried_.size(); ++i) {
+    const OutputView value = body_.result(1 + i);
+    carry(i, value.bytes);
+    body_.arguments[1 + i].shape.assign(value.shape.begin(), value.shape.end());
+    copied += static_cast<double>(value.bytes.size());
+  }
+  constexpr double kTripNanoseconds = 200;
+  context_.scheduler.spend(kTripNanoseconds + copied / 10);
+  ++trip_;
+  in_trip_ = false;
+}
+
+void LoopExecution::carry(size_t index, std::span<const std::byte> bytes) {
+  Carried& carried = carried_[index];
+  if (bytes.size() > carried.next.size()) carried.next.reserve(bytes.size() + bytes.size() / 4);
+  std::ranges::copy(bytes, carried.next.data());
+  std::swap(carried.current, carried.next);
+  body_.arguments[1 + index].data = carried.current.data();
+}
+
+void LoopExecution::append(Scanned& scanned, const OutputView& value) const {
+  Ints& shape = scanned.stacked.shape;
+  if (trip_ == 0) {
+    shape.resize(1);
+    shape.insert(shape.end(), value.shape.begin(), value.shape.end());
+  } else if (!std::ranges::equal(std::span(shape).subspan(1), value.shape)) {
+    run_failed("a scanned value changed its shape to {} on trip {}",
+               {to_string(value.shape), trip_});
+  }
+  shape[0] = trip_ + 1;
+  const size_t total = byte_size(value.dtype, shape);
+  if (total == 0) return;
+  const size_t used = total - value.bytes.size();
+  // Growing by half keeps the copying linear in the number of trips.
+  if (total > scanned.memory.size()) scanned.memory.reserve(uint64_t{total} + used / 2, used);
+  std::memcpy(scanned.memory.data() + used, value.bytes.data(), value.bytes.size());
+  scanned.stacked.data = scanned.memory.data();
+}
+
+const Argument& LoopExecution::result(size_t index) const {
+  return index < carried_.size() ? body_.arguments[1 + index]
+                                 : scanned_[index - carried_.size()].stacked;
+}
+
+}  // namespace siskin

@@ -1,0 +1,76 @@
+#include "runtime/input_check.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace siskin {
+namespace {
+
+std::string declared_shape(const Port& port) {
+  if (!port.shape) return "any shape";
+  std::vector<std::string> dims;
+  for (const PortDim& dim : *port.shape) {
+    dims.push_back(dim.size ? std::to_string(*dim.size) : dim.name.empty() ? "?" : dim.name);
+  }
+  return format("[{}]", {join(dims, ",")});
+}
+
+bool fits(const Port& port, std::span<const int64_t> shape) {
+  if (std::ranges::any_of(shape, [](int64_t size) { return size < 0; })) return false;
+  return !port.shape ||
+         std::ranges::equal(*port.shape, shape, [](const PortDim& dim, int64_t size) {
+           return dim.size.value_or(size) == size;
+         });
+}
+
+}  // namespace
+
+size_t check_input(const Port& port, DType dtype, std::span<const int64_t> shape, size_t length) {
+  if (dtype != port.dtype) {
+    fail(ErrorCode::InvalidInput, "input \"{}\" has type {}, but the model expects {}.",
+         {port.name, name_of(dtype), name_of(port.dtype)});
+  }
+  if (!fits(port, shape)) {
+    fail(ErrorCode::InvalidInput, "input \"{}\" has shape {}, but the model expects {}.",
+         {port.name, to_string(shape), declared_shape(port)});
+  }
+  double elements = 1;
+  for (const int64_t size : shape) elements *= static_cast<double>(size);
+  const size_t bytes = size_of(dtype) == 0 ? byte_size(dtype, shape) : 0;
+  if (size_of(dtype) == 0 ? length != bytes : static_cast<double>(length) != elements) {
+    fail(ErrorCode::InvalidInput, "input \"{}\" has {} elements, but its shape {} needs {}.",
+         {port.name, length, to_string(shape),
+          size_of(dtype) == 0 ? bytes : static_cast<int64_t>(std::min(elements, 0x1p62))});
+  }
+  return byte_size(dtype, shape);
+}
+
+void deduce_shape(const Port& port, size_t length, Ints& shape) {
+  shape.clear();
+  size_t open_count = port.shape ? 0 : 2;
+  size_t open = 0;
+  for (size_t i = 0; port.shape && i < port.shape->size(); ++i) {
+    const std::optional<int64_t> size = (*port.shape)[i].size;
+    shape.push_back(size.value_or(1));
+    if (size) continue;
+    open = i;
+    ++open_count;
+  }
+  if (open_count == 0) return;
+  const int64_t fixed = checked_product(shape);
+  const auto count = static_cast<int64_t>(length);
+  // With several open dimensions, only the smallest tensor is unambiguous.
+  if (port.shape && fixed == count && fixed > 0 && size_of(port.dtype) > 0) return;
+  if (open_count > 1 || fixed == 0 || size_of(port.dtype) == 0) {
+    fail(ErrorCode::InvalidInput, "input \"{}\" needs a shape: its length {} does not decide {}.",
+         {port.name, length, declared_shape(port)});
+  }
+  if (count % fixed != 0) {
+    fail(ErrorCode::InvalidInput, "input \"{}\" has {} elements, which does not fit {}.",
+         {port.name, length, declared_shape(port)});
+  }
+  shape[open] = count / fixed;
+}
+
+}  // namespace siskin

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <span>
+
+#include "graph/graph.h"
+
+namespace siskin {
+
+/// Fails with `InvalidInput` unless the tensor is one that the port takes, and returns its bytes.
+/// `length` counts the elements of the caller's array (bytes, for types narrower than one).
+size_t check_input(const Port& port, DType dtype, std::span<const int64_t> shape, size_t length);
+
+/// The one shape of the port that has this many elements. Fails with `InvalidInput` on none or
+/// several.
+void deduce_shape(const Port& port, size_t length, Ints& shape);
+
+}  // namespace siskin

@@ -1,0 +1,89 @@
+#include "runtime/model.h"
+
+#include <unordered_map>
+
+#include "graph/builder.h"
+#include "operators/import.h"
+#include "optimize/optimizer.h"
+#include "runtime/evaluate.h"
+#include "runtime/routine.h"
+
+namespace siskin {
+namespace {
+
+/// Packs weights one node at a time. An original goes as soon as no kernel reads it, so the packed
+/// copies mostly take over the memory of the originals.
+class Packer {
+ public:
+  std::vector<Instruction*> pending;
+
+  bool advance(Deadline deadline) {
+    while (next_ < pending.size()) {
+      pack(*pending[next_++]);
+      if (deadline.passed()) return false;
+    }
+    return true;
+  }
+
+ private:
+  void pack(Instruction& instruction) {
+    const Node& node = *instruction.node;
+    const std::vector<const Type*> types = types_of(node.inputs());
+    const Call call(node.attrs(), types);
+    if (!try_infer(call)) return;
+    instruction.packed = kernel_for(node.op()).pack(call);
+    for (size_t i = 0; instruction.packed && i < node.inputs().size(); ++i) {
+      const Value weights = node.input(i);
+      if (!weights || ((instruction.packed->replaces >> i) & 1) == 0) continue;
+      if (++packed_uses_[weights.identity()] == weights.uses().size()) {
+        weights.set_type(weights.type().with_shape(weights.type().shape));
+      }
+    }
+  }
+
+  size_t next_ = 0;
+  std::unordered_map<const void*, size_t> packed_uses_;
+};
+
+}  // namespace
+
+Model::Model(std::shared_ptr<Program> program) : program_(std::move(program)) {}
+
+std::span<const Port> Model::inputs() const { return program_->graph.inputs; }
+std::span<const Port> Model::outputs() const { return program_->graph.outputs; }
+
+struct Loader::State {
+  std::shared_ptr<Program> program = std::make_shared<Program>();
+  std::optional<Importer> importer;
+  std::optional<Optimizer> optimizer;
+  Packer packer;
+};
+
+Loader::Loader(std::unique_ptr<ByteSource> file, LoadOptions options)
+    : state_(std::make_unique<State>()) {
+  state_->program->fuses = options.optimize;
+  state_->importer.emplace(std::move(file), ImportOptions{.outputs = std::move(options.outputs),
+                                                          .dims = std::move(options.dims)});
+}
+
+Loader::~Loader() = default;
+
+std::optional<Model> Loader::advance(Deadline deadline) {
+  State& state = *state_;
+  Program& program = *state.program;
+  if (state.importer) {
+    std::optional<Graph> graph = state.importer->advance(deadline);
+    if (!graph) return std::nullopt;
+    program.graph = std::move(*graph);
+    state.importer.reset();
+    if (program.fuses) state.optimizer.emplace(*program.graph.body, evaluate);
+  }
+  if (state.optimizer && !state.optimizer->advance(deadline)) return std::nullopt;
+  state.optimizer.reset();
+  if (!program.main)
+    program.main = std::make_unique<Routine>(*program.graph.body, state.packer.pending);
+  if (!state.packer.advance(deadline)) return std::nullopt;
+  return Model(state.program);
+}
+
+}  // namespace siskin

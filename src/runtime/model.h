@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/byte_source.h"
+#include "base/deadline.h"
+#include "graph/graph.h"
+
+namespace siskin {
+
+struct Program;
+
+struct LoadOptions {
+  /// The values to compute, inner ones included; empty for the file's own outputs.
+  std::vector<std::string> outputs;
+  /// Sizes for named dimensions.
+  std::vector<std::pair<std::string, int64_t>> dims;
+  bool optimize = true;
+};
+
+/// A loaded model. It holds no state of a run, so any number of `Run`s can share it.
+class Model {
+ public:
+  explicit Model(std::shared_ptr<Program> program);
+
+  [[nodiscard]] std::span<const Port> inputs() const;
+  [[nodiscard]] std::span<const Port> outputs() const;
+  [[nodiscard]] const std::shared_ptr<Program>& program() const { return program_; }
+
+ private:
+  std::shared_ptr<Program> program_;
+};
+
+/// Turns a file into a `Model`, a slice of time per call. Destroying it abandons the load.
+class Loader {
+ public:
+  Loader(std::unique_ptr<ByteSource> file, LoadOptions options);
+  ~Loader();
+
+  /// Works until the deadline, and returns the model once it is complete.
+  std::optional<Model> advance(Deadline deadline);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace siskin

@@ -1,0 +1,147 @@
+#include "runtime/plan/arena.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+
+namespace siskin {
+namespace {
+
+/// The arena's occupied ranges, in order of address. Those of an earlier segment may overlap.
+class Occupancy {
+ public:
+  void occupy(uint64_t begin, uint64_t bytes, size_t until) {
+    const auto after = std::ranges::upper_bound(ranges_, begin, {}, &Range::begin);
+    ranges_.insert(after, {begin, round_up<uint64_t>(begin + bytes, Buffer::kAlignment), until});
+    size_ = std::max(size_, begin + bytes);
+  }
+
+  /// The smallest gap that fits, or the end.
+  Place allocate(uint64_t bytes, size_t until) {
+    uint64_t end = 0;
+    uint64_t best = 0;
+    uint64_t best_gap = UINT64_MAX;
+    for (const Range& range : ranges_) {
+      if (range.begin >= end + bytes && range.begin - end < best_gap) {
+        best = end;
+        best_gap = range.begin - end;
+      }
+      end = std::max(end, range.end);
+    }
+    if (best_gap == UINT64_MAX) best = end;
+    if (best + bytes > UINT32_MAX)
+      fail(ErrorCode::OutOfMemory, "this run needs more than 4 GB of memory");
+    occupy(best, bytes, until);
+    return {Place::kArena, static_cast<uintptr_t>(best)};
+  }
+
+  /// Frees what no step from `now` on reads.
+  void advance_to(size_t now) {
+    std::erase_if(ranges_, [&](const Range& range) { return range.until < now; });
+  }
+
+  [[nodiscard]] uint64_t size() const { return size_; }
+
+ private:
+  struct Range {
+    uint64_t begin;
+    uint64_t end;
+    size_t until;
+  };
+  std::vector<Range> ranges_;
+  uint64_t size_ = 0;
+};
+
+class ArenaPlanner {
+ public:
+  explicit ArenaPlanner(Segment& segment) : segment_(segment), lives_(segment.slots.size()) {}
+
+  void plan(std::span<Slot* const> kept) {
+    std::vector<Step>& steps = segment_.steps;
+    for (Slot& slot : segment_.slots) lives_[slot.index].owner = &slot;
+    for (size_t now = 0; now < steps.size(); ++now) note_reads(steps[now], now);
+    for (Slot* slot : kept) read(*slot, steps.size());
+    for (const Slot& slot : segment_.slots) {
+      if (!slot.computed && slot.place.base == Place::kArena) {
+        arena_.occupy(slot.place.offset, slot.bytes, lives_[slot.index].until);
+      }
+    }
+    for (size_t now = 0; now < steps.size(); ++now) place(steps[now], now);
+    std::erase_if(steps, [](const Step& step) { return step.task.view_offset.has_value(); });
+    segment_.arena_bytes = arena_.size();
+  }
+
+ private:
+  struct Life {
+    /// The slot whose memory this one views, or itself.
+    Slot* owner = nullptr;
+    /// The last step that touches an owner's memory.
+    size_t until = 0;
+  };
+
+  Life& life_of_owner(const Slot& slot) { return lives_[lives_[slot.index].owner->index]; }
+
+  void read(Slot& slot, size_t now) {
+    life_of_owner(slot).until = now;
+    if (!slot.type.data && slot.type.ints()) slot.type.data = slot.type.constant()->buffer;
+    if (slot.type.data)
+      slot.place = {Place::kAbsolute, reinterpret_cast<uintptr_t>(slot.type.data->data())};
+  }
+
+  void note_reads(Step& step, size_t now) {
+    for (Slot* input : step.inputs) {
+      if (input) read(*input, now);
+    }
+    for (const Slot* output : step.outputs) lives_[output->index].until = now;
+    if (step.task.view_offset)
+      lives_[step.outputs[0]->index].owner = lives_[step.inputs[0]->index].owner;
+  }
+
+  /// An operand whose memory is not needed after this step, which reads it in no other way.
+  const Slot* reusable_input(const Step& step, size_t now) {
+    for (size_t i = 0; i < std::min<size_t>(step.inputs.size(), 32); ++i) {
+      const Slot* input = step.inputs[i];
+      if (((step.task.in_place >> i) & 1) == 0) continue;
+      const Slot* owner = lives_[input->index].owner;
+      const auto overlaps = [&](const Slot* other) {
+        return other && other != input && lives_[other->index].owner == owner;
+      };
+      if (owner->computed && input->place.base == Place::kArena &&
+          owner->bytes == step.outputs[0]->bytes && input->bytes == owner->bytes &&
+          life_of_owner(*input).until == now && std::ranges::none_of(step.inputs, overlaps)) {
+        return input;
+      }
+    }
+    return nullptr;
+  }
+
+  void place(Step& step, size_t now) {
+    if (step.task.view_offset) {
+      const Place whole = step.inputs[0]->place;
+      step.outputs[0]->place = {whole.base, whole.offset + *step.task.view_offset};
+      return;
+    }
+    arena_.advance_to(now);
+    for (Slot* output : step.outputs) {
+      if (!output->computed) continue;
+      const size_t until = lives_[output->index].until;
+      const Slot* reused = output == step.outputs[0] ? reusable_input(step, now) : nullptr;
+      if (reused) arena_.occupy(reused->place.offset, output->bytes, until);
+      output->place = reused ? reused->place : arena_.allocate(output->bytes, until);
+    }
+    if (step.task.shared_bytes > 0) step.shared = arena_.allocate(step.task.shared_bytes, now);
+    segment_.local_bytes = std::max(segment_.local_bytes, step.task.local_bytes);
+  }
+
+  Segment& segment_;
+  std::vector<Life> lives_;
+  Occupancy arena_;
+};
+
+}  // namespace
+
+void place_in_arena(Segment& segment, std::span<Slot* const> kept) {
+  ArenaPlanner(segment).plan(kept);
+}
+
+}  // namespace siskin

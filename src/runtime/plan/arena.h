@@ -1,0 +1,13 @@
+#pragma once
+
+#include <span>
+
+#include "runtime/plan/plan.h"
+
+namespace siskin {
+
+/// Gives every slot that a step touches its place, so that values which are never alive together
+/// share memory. `kept` outlives the segment. Steps that are only a view are dropped.
+void place_in_arena(Segment& segment, std::span<Slot* const> kept);
+
+}  // namespace siskin

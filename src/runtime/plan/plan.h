@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <vector>
+
+#include "graph/type.h"
+#include "kernels/kernel.h"
+
+namespace siskin {
+
+struct Instruction;
+struct Routine;
+
+/// An address that survives the arena's moving: an offset from one of an execution's bases.
+struct Place {
+  /// Constants, whose offset is their address.
+  static constexpr uint32_t kAbsolute = 0;
+  static constexpr uint32_t kArena = 1;
+  /// The arguments, then the results of loops, which own their memory.
+  static constexpr uint32_t kFirstExternal = 2;
+
+  uint32_t base = kAbsolute;
+  uintptr_t offset = 0;
+};
+
+/// A value as one plan knows it: its whole shape, and where it lies.
+struct Slot {
+  Type type;
+  size_t bytes = 0;
+  Place place;
+  /// Its number among the segment's slots.
+  uint32_t index = 0;
+  /// The segment's own steps compute it.
+  bool computed = false;
+};
+
+struct Step {
+  const Instruction* instruction = nullptr;
+  /// The elementwise instructions that run as part of it.
+  std::vector<const Instruction*> fused;
+  /// An absent operand is null.
+  std::vector<Slot*> inputs;
+  std::vector<Slot*> outputs;
+  Task task;
+  Place shared;
+};
+
+/// A point in a routine, and in the branches that were taken inside it.
+struct Position {
+  struct Level {
+    const Routine* routine;
+    size_t next;
+    std::vector<Slot*> registers;
+  };
+  std::vector<Level> levels;
+  /// By instruction of the outermost routine; null if all are.
+  std::shared_ptr<const std::vector<bool>> needed;
+  uint32_t next_base = Place::kFirstExternal;
+  /// Contents have decided a shape, so a mismatch is no longer the fault of an input's shape.
+  bool follows_data = false;
+};
+
+/// Steps that run without a look at the data: a whole plan, or the part up to where the planner
+/// needs to know more. The next segment is planned, and kept, for each answer.
+struct Segment {
+  std::deque<Slot> slots;
+  std::vector<Step> steps;
+  uint64_t arena_bytes = 0;
+  uint64_t local_bytes = 0;
+
+  /// What the planner waits for: these values' contents, or the shapes of these results of a loop.
+  std::vector<Slot*> awaited_contents;
+  std::vector<Slot*> awaited_shapes;
+  /// Where to go on from. It has no level once the routine is done.
+  Position rest;
+  /// Then: the routine's results, null where not asked for, and their shapes.
+  std::vector<Slot*> results;
+  std::vector<Ints> result_shapes;
+
+  /// For `PlanCache`.
+  uint64_t serial = 0;
+  uint64_t last_used = 0;
+
+  [[nodiscard]] bool is_last() const { return rest.levels.empty(); }
+};
+
+}  // namespace siskin

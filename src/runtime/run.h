@@ -1,0 +1,71 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/deadline.h"
+#include "graph/dtype.h"
+#include "runtime/model.h"
+
+namespace siskin {
+
+/// A result, valid until its `Run` is started again or destroyed.
+struct OutputView {
+  DType dtype;
+  std::span<const int64_t> shape;
+  std::span<const std::byte> bytes;
+};
+
+/// The time that one step of a profiled run took.
+struct StepTiming {
+  std::string op;
+  std::string kernel;
+  std::vector<std::string> sources;
+  std::vector<std::vector<int64_t>> input_shapes;
+  std::vector<std::vector<int64_t>> output_shapes;
+  double start_ms = 0;
+  double duration_ms = 0;
+  double flops = 0;
+};
+
+struct RunOptions {
+  /// Indices of the outputs to compute; empty for all of them.
+  std::span<const uint32_t> outputs;
+  /// The most threads to use, the running one included.
+  size_t threads = 1;
+  bool profile = false;
+};
+
+/// One execution of a model at a time, with the memory that it needs. Reuse it: a repeated run
+/// allocates nothing. To abort, stop calling `advance`; after that or an error, start afresh.
+class Run {
+ public:
+  explicit Run(const Model& model);
+  ~Run();
+
+  /// Checks an input against the model and returns the memory to copy its data into.
+  /// `length` counts the elements of the caller's array (bytes, for types narrower than one).
+  std::span<std::byte> set_input(size_t index, DType dtype, std::span<const int64_t> shape,
+                                 size_t length);
+  /// The same for data without a shape, where the model and the length must decide it.
+  std::span<std::byte> set_input(size_t index, DType dtype, size_t length);
+
+  /// Begins a run. Every input must have been set since the last one began.
+  void start(const RunOptions& options);
+  /// Works until the deadline, and returns whether the run is complete.
+  bool advance(Deadline deadline);
+
+  /// `index` is the output's place among the model's outputs.
+  [[nodiscard]] OutputView output(size_t index) const;
+  [[nodiscard]] std::span<const StepTiming> timings() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace siskin
