@@ -56,8 +56,8 @@ export async function withModel(
     );
   } catch (error) {
     if (!(error instanceof SiskinError)) throw error;
-    const advice = error.code === 'INVALID_INPUT' ? '
-Set a shape with --shape NAME=1,3,224,224.' : '';
+    const advice =
+      error.code === 'INVALID_INPUT' ? '\nSet a shape with --shape NAME=1,3,224,224.' : '';
     throw new ScriptError(`${error.code}: ${error.message}${advice}`);
   } finally {
     model?.dispose();
