@@ -148,6 +148,24 @@ TEST(Unary, IntegersAreExact) {
             (Ints{1, 0}));
 }
 
+TEST(Logic, Broadcasts) {
+  for_each_seed(80, [](Random& r) {
+    using enum BinaryKind;
+    const Ints shape = r.shape(r.between(0, 3));
+    const Tensor left = r.tensor(r.broadcastable_to(shape), DType::Bool);
+    const Tensor right = r.tensor(r.broadcastable_to(shape), DType::Bool);
+    const BinaryKind kind = r.pick({And, Or, Xor});
+    const Array result = run(op::Binary{kind}, {left, right});
+    const Array a(left), b(right);
+    EXPECT_TRUE(matches(result, tabulate(result.shape, [&](const Ints& at) {
+                          if (kind == Xor) return a[at] != b[at];
+                          return kind == And ? a[at] != 0 && b[at] != 0 : a[at] != 0 || b[at] != 0;
+                        })));
+    EXPECT_TRUE(matches(run(op::Unary{UnaryKind::Not}, {left}),
+                        tabulate(a.shape, [&](const Ints& at) { return a[at] == 0; })));
+  });
+}
+
 TEST(Compare, Broadcasts) {
   for_each_seed(150, [](Random& r) {
     const Ints shape = r.shape(r.between(0, 4));
