@@ -6,7 +6,6 @@ import { tensor } from '../support/tensors.ts';
 
 /** The cases that need an operator which Siskin lacks, and that operator. */
 const REFUSED = {
-  'loop-zero-trips': 'Loop',
   'matmul-integer-saturation': 'MatMulInteger',
 };
 

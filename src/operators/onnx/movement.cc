@@ -64,16 +64,23 @@ Value split(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
   const int64_t axis = node.integer("axis", 0);
   const Value total = b.dim_of(x, axis);
-  Values parts;
-  Value start = b.ints({0});
+  Values bounds{b.ints({0})};
+  Value fits = b.ints({1});
+  const auto require = [&](Value condition) { fits = fits * b.cast(condition, DType::Int64); };
   for (const Value length : split_lengths(b, node, total)) {
-    if (length.type().scalar().value_or(0) < 0) invalid_model("a part has a negative length");
-    const Value end = start + length;
-    parts.push_back(b.add(op::Slice{}, {x, start, end, b.ints({axis})}));
-    start = end;
+    require(b.less(b.integer(-1), length));
+    bounds.push_back(bounds.back() + length);
   }
-  if (b.equal(start, total).type().scalar() == 0) {
+  require(b.equal(bounds.back(), total));
+  const std::optional<double> known_to_fit = fits.type().scalar();
+  if (known_to_fit == 0) {
     invalid_model("its parts do not add up to axis {} of {}", {axis, to_string(x.type())});
+  }
+  // A slice would clamp a wrong bound. Reshaping one to [0] fails the run instead.
+  if (!known_to_fit) bounds.back() = b.reshape(bounds.back(), fits);
+  Values parts;
+  for (size_t i = 1; i < bounds.size(); ++i) {
+    parts.push_back(b.add(op::Slice{}, {x, bounds[i - 1], bounds[i], b.ints({axis})}));
   }
   return node.set_outputs(parts);
 }

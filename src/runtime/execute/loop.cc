@@ -8,6 +8,37 @@
 #include "runtime/routine.h"
 
 namespace siskin {
+namespace {
+
+/// What the shape rules tell of a body's results, given its arguments' shapes.
+Types foreseen_results(const Region& body, std::span<const Argument> arguments) {
+  std::unordered_map<const void*, Type> refined;
+  for (size_t i = 0; i < arguments.size(); ++i) {
+    const Value parameter = body.parameter(i);
+    refined[parameter.identity()] = parameter.type().with_shape(to_shape(arguments[i].shape));
+  }
+  const auto type_of = [&](Value value) {
+    const auto found = refined.find(value.identity());
+    return found == refined.end() ? &value.type() : &found->second;
+  };
+  for (const Node* node = body.first(); node != &body.yield(); node = node->next()) {
+    if (node->op() == Op::Constant) continue;
+    std::vector<const Type*> inputs;
+    for (const Value input : node->inputs()) inputs.push_back(input ? type_of(input) : nullptr);
+    try {
+      const Types results = infer(Call(node->attrs(), inputs, node->regions()));
+      for (size_t i = 0; i < results.size(); ++i) refined[node->output(i).identity()] = results[i];
+    } catch (const Error&) {
+      // A body that never runs need not fit its arguments.
+      break;
+    }
+  }
+  Types results;
+  for (const Value result : body.results()) results.push_back(*type_of(result));
+  return results;
+}
+
+}  // namespace
 
 LoopExecution::LoopExecution(Routine& body, RunContext& context)
     : region_(body.region),
@@ -39,8 +70,11 @@ void LoopExecution::start(std::span<Slot* const> operands, std::span<std::byte* 
   // arena.
   for (size_t i = 0; i < carried_.size(); ++i) carry(i, {addresses[2 + i], operands[2 + i]->bytes});
   // After no trip at all, a scanned value has the dimensions that are known without one.
+  const bool stays_empty = !scanned_.empty() && (!goes_on_ || most_trips_ <= 0);
+  const Types foreseen = stays_empty ? foreseen_results(region_, body_.arguments) : Types();
   for (size_t i = 0; i < scanned_.size(); ++i) {
-    const Type& type = region_.results()[1 + carried_.size() + i].type();
+    const size_t result = 1 + carried_.size() + i;
+    const Type& type = stays_empty ? foreseen[result] : region_.results()[result].type();
     Scanned& scanned = scanned_[i];
     scanned.memory.reserve(0);
     scanned.stacked.dtype = type.dtype;
