@@ -41,6 +41,12 @@ Kernel kernel_for(Op op) {
     case Op::Softmax:       return {prepare_softmax};
     case Op::Normalize:     return {prepare_normalize};
     case Op::Recurrent:     return {prepare_recurrent, pack_recurrent};
+    case Op::Quantize:      return {prepare_quantize};
+    case Op::Dequantize:    return {prepare_dequantize};
+    case Op::Lookup:
+    case Op::IntegerBinary:
+    case Op::IntegerMatMul:
+    case Op::IntegerConv:
     case Op::Yield:
     case Op::Constant:
     case Op::DimValues:

@@ -23,6 +23,8 @@ void prepare_pool(TaskBuilder& b);
 void prepare_resize(TaskBuilder& b);
 void prepare_softmax(TaskBuilder& b);
 void prepare_normalize(TaskBuilder& b);
+void prepare_quantize(TaskBuilder& b);
+void prepare_dequantize(TaskBuilder& b);
 
 void prepare_mat_mul(TaskBuilder& b);
 std::optional<PackedWeights> pack_mat_mul(const Call& call);

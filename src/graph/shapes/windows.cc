@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "graph/ops/quantized.h"
 #include "graph/shapes/geometry.h"
 #include "graph/shapes/rules.h"
 
@@ -90,6 +91,7 @@ std::optional<Shape> kernel_of(const Call& call) {
 const Window& window_of(const Call& call) {
   if (call.op() == Op::Pool) return call.attrs<op::Pool>().window;
   if (call.op() == Op::Conv) return call.attrs<op::Conv>().window;
+  if (call.op() == Op::IntegerConv) return call.attrs<op::IntegerConv>().window;
   return call.attrs<op::ConvTranspose>().window;
 }
 
@@ -160,6 +162,8 @@ Types conv_transpose(const Call& call) {
 }
 
 Types pool(const Call& call) {
+  const DType dtype = call.input(0).dtype;
+  if (dtype != DType::Float32) unsupported("Pool of {}", {name_of(dtype)});
   const bool places = call.attrs<op::Pool>().kind == op::Pool::Kind::ArgMax;
   return windowed(call, places ? DType::Int64 : call.input(0).dtype,
                   [](Dim channels, size_t /*rank*/) { return channels; });
