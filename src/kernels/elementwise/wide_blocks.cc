@@ -9,6 +9,7 @@ namespace {
 template <class Stored, class Value = Stored>
 void widen(const std::byte* data, size_t first, std::span<int64_t> into) {
   const Stored* from = reinterpret_cast<const Stored*>(data) + first;
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here.
   for (int64_t& element : into) element = static_cast<Value>(*from++);
 }
 

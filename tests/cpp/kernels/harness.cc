@@ -155,7 +155,9 @@ void for_each_place(const Ints& shape, FunctionRef<void(const Ints&)> visit) {
   Ints place(shape.size());
   for (int64_t left = checked_product(shape); left > 0; --left) {
     visit(place);
-    for (size_t axis = shape.size(); axis-- > 0 && ++place[axis] == shape[axis];) place[axis] = 0;
+    for (size_t axis = shape.size(); axis-- > 0; place[axis] = 0) {
+      if (++place[axis] < shape[axis]) break;
+    }
   }
 }
 
