@@ -25,6 +25,7 @@ constexpr op::Unary kComplement{UnaryKind::Affine, -1, 1};
 [[clang::minsize]] RecurrentCell::RecurrentCell(const op::Recurrent& attrs, size_t hidden_size)
     : hidden(hidden_size),
       clip(attrs.clip),
+      cell_clip(attrs.cell_clip),
       couple_input_forget(attrs.couple_input_forget),
       linear_before_reset(attrs.linear_before_reset) {
   for (size_t i = 0; i < attrs.activations.size(); ++i) {
@@ -60,6 +61,7 @@ void RecurrentCell::step_lstm(const float* input, float* gates, const float* pee
   if (couple_input_forget) apply_unary(kComplement, hidden, in, forget);
   apply(BinaryKind::Mul, hidden, c, c, forget);
   add_product(hidden, c, in, candidate);
+  if (cell_clip != 0) apply_unary({UnaryKind::Clamp, -cell_clip, cell_clip}, hidden, c, c);
   if (peepholes) {
     add_product(hidden, out, peepholes + hidden, c);
     activate(0, out, hidden);

@@ -24,6 +24,7 @@ struct RecurrentCell {
   size_t hidden;
   std::array<op::Unary, 3> activations = {};
   float clip;
+  float cell_clip;
   bool couple_input_forget;
   bool linear_before_reset;
 
