@@ -18,6 +18,7 @@ void MissingFeatures::add(const std::string& feature, const char* noun, const st
 void MissingFeatures::report() const {
   if (empty()) return;
   std::vector<std::string> parts;
+  parts.reserve(entries_.size());
   for (const auto& [feature, noun, name, count] : entries_) {
     parts.push_back(count == 1 ? format("{} ({} \"{}\")", {feature, noun, name})
                                : format("{} ({} {}s)", {feature, count, noun}));

@@ -30,7 +30,8 @@ void read_tensor_type(Message message, Port& port) {
     }
     if (field != kShape) continue;
     port.shape.emplace();
-    for (Message dims = message.message(); const uint32_t inner = dims.next();) {
+    Message dims = message.message();
+    while (const uint32_t inner = dims.next()) {
       if (inner == kShapeDim) port.shape->push_back(read_dim(dims.message()));
       if (port.shape->size() > kMaxRank) {
         fail(ErrorCode::LimitExceeded, "\"{}\" has a rank past the limit of {}",
@@ -48,7 +49,8 @@ void read_type(Message message, Port& port, size_t depth) {
     if (field == kTensor) read_tensor_type(message.message(), port);
     if (field == kMap) port.kind = ValueKind::Map;
     if (field != kSequence && field != kOptional) continue;
-    for (Message wrapper = message.message(); const uint32_t inner = wrapper.next();) {
+    Message wrapper = message.message();
+    while (const uint32_t inner = wrapper.next()) {
       if (inner == kElementType) read_type(wrapper.message(), port, depth + 1);
     }
     if (field == kSequence) port.kind = ValueKind::Sequence;
