@@ -15,6 +15,12 @@ add_custom_target(schema_headers DEPENDS ${schema_headers})
 file(MAKE_DIRECTORY ${generated})
 file(CREATE_LINK ${SISKIN_FLATBUFFERS}/include/flatbuffers ${generated}/flatbuffers SYMBOLIC)
 
+# One header with every primitive's attributes, for the .siskin reader, which makes them by name.
+file(GLOB families RELATIVE ${CMAKE_SOURCE_DIR}/src CONFIGURE_DEPENDS src/graph/ops/*.h)
+list(TRANSFORM families REPLACE ".+" "#include \"\\0\"\n")
+string(JOIN "" includes ${families})
+file(CONFIGURE OUTPUT ${generated}/graph/all_ops_generated.h CONTENT "${includes}")
+
 add_library(schemas INTERFACE)
 add_dependencies(schemas schema_headers)
 target_include_directories(schemas SYSTEM INTERFACE ${generated})

@@ -8,6 +8,7 @@
 
 #include "base/arithmetic.h"
 #include "base/function_ref.h"
+#include "graph/enum_names.h"
 
 namespace siskin {
 
@@ -20,7 +21,9 @@ struct Field {
   // NOLINTBEGIN(google-explicit-constructor)
   template <class T>
     requires(sizeof(T) == 1 && std::is_scalar_v<T>)
-  Field(T& value) : kind(Kind::Byte), address(&value) {}
+  Field(T& value) : kind(Kind::Byte), is_flag(std::is_same_v<T, bool>), address(&value) {
+    if constexpr (std::is_enum_v<T>) members = kEnumNames<T>.data();
+  }
   Field(int64_t& value) : kind(Kind::Int), address(&value) {}
   Field(float& value) : kind(Kind::Float), address(&value) {}
   Field(siskin::Ints& value) : kind(Kind::Ints), address(&value) {}
@@ -36,7 +39,10 @@ struct Field {
   [[nodiscard]] std::string_view bytes() const;
 
   Kind kind;
+  bool is_flag = false;
   void* address;
+  /// An enumeration's `kEnumNames`.
+  const char* members = nullptr;
 };
 
 using FieldVisitor = FunctionRef<void(std::string_view name, Field field)>;
