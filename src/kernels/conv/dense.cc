@@ -120,14 +120,8 @@ void prepare_dense(TaskBuilder& b, const Geometry& g) {
   const gemm::Product product{
       g.groups, b.output_count() / g.out_channels, columns, depth, columns, g.out_channels};
   if (depth == 0 || (is_pointwise(g.z) && is_pointwise(g.y) && is_pointwise(g.x))) {
-    b.task.kernel = "gemm";
-    gemm::add_product(
-        b, product,
-        [=, in = g.in_channels, out = g.out_channels](const Frame& frame, const gemm::Tile& tile) {
-          gemm::multiply(tile.rows, tile.columns,
-                         frame.in<float>(0) + tile.row * in + tile.batch * depth, in,
-                         panels.matrix(frame, tile.batch).from_column(tile.column), tile.out, out);
-        });
+    gemm::add_plain_product(b, product, panels, g.in_channels,
+                            [depth](size_t group) { return gemm::Factors{group * depth, group}; });
     return;
   }
   b.task.kernel = "indirect gemm";

@@ -5,7 +5,7 @@
 #include "kernels/conv/conv.h"
 #include "kernels/elementwise/chain.h"
 #include "kernels/gemm/gemm.h"
-#include "kernels/simd.h"
+#include "kernels/simd_math.h"
 
 // Winograd's F(4x4, 3x3): a tile of 4x4 outputs takes 36 products per pair of channels instead of
 // 144. The points are 0, ±a, ±b and infinity with a·b = 1, whose rounding error is several times
@@ -25,25 +25,26 @@ constexpr float kB = 2 * kA;
 using Six = std::array<F32, kIn>;
 
 SISKIN_INLINE Six transform_input(const Six& d) {
-  const F32 even_a = multiply_add(d[2], splat(-2), d[4]);
-  const F32 odd_a = multiply_add(d[1], splat(-2), d[3]) * kA;
-  const F32 even_b = multiply_add(d[2], splat(-0.5f), d[4]);
-  const F32 odd_b = multiply_add(d[1], splat(-0.5f), d[3]) * kB;
-  return {multiply_add(d[2], splat(-2.5f), d[0] + d[4]),
+  const F32 even_a = multiply_add(d[2], constant(-2), d[4]);
+  const F32 odd_a = multiply_add(d[1], constant(-2), d[3]) * constant(kA);
+  const F32 even_b = multiply_add(d[2], constant(-0.5f), d[4]);
+  const F32 odd_b = multiply_add(d[1], constant(-0.5f), d[3]) * constant(kB);
+  return {multiply_add(d[2], constant(-2.5f), d[0] + d[4]),
           even_a + odd_a,
           even_a - odd_a,
           even_b + odd_b,
           even_b - odd_b,
-          multiply_add(d[3], splat(-2.5f), d[1] + d[5])};
+          multiply_add(d[3], constant(-2.5f), d[1] + d[5])};
 }
 
 SISKIN_INLINE std::array<F32, kOut> transform_output(const Six& m) {
   const F32 even_a = m[1] + m[2];
-  const F32 odd_a = (m[1] - m[2]) * kA;
+  const F32 odd_a = (m[1] - m[2]) * constant(kA);
   const F32 even_b = m[3] + m[4];
-  const F32 odd_b = (m[3] - m[4]) * kB;
-  return {m[0] + even_a + even_b, odd_a + odd_b, multiply_add(even_a, splat(0.5f), even_b + even_b),
-          multiply_add(odd_a, splat(0.5f), odd_b + odd_b + m[5])};
+  const F32 odd_b = (m[3] - m[4]) * constant(kB);
+  return {m[0] + even_a + even_b, odd_a + odd_b,
+          multiply_add(even_a, constant(0.5f), even_b + even_b),
+          multiply_add(odd_a, constant(0.5f), odd_b + odd_b + m[5])};
 }
 
 SISKIN_INLINE Six transform_weights(F32 g0, F32 g1, F32 g2) {
@@ -120,12 +121,15 @@ int tile_origin(const Axis& axis, size_t tile) {
   return index / axis.dilation * kOut * axis.dilation + index % axis.dilation;
 }
 
+/// Whether a tile's outputs are neighbours along x, so that an epilogue can follow them closely.
+bool has_runs(const Geometry& g) { return g.x.dilation == 1; }
+
 class Winograd {
  public:
   Winograd(TaskBuilder& b, const Geometry& g)
       : g_(g),
         weights_(b.packed->data.as<float>()),
-        epilogue_(b.epilogue),
+        epilogue_(has_runs(g) ? b.epilogue : nullptr),
         zeros_(std::make_shared<Floats>(std::max(g.in_channels, g.out_channels))),
         has_bias_(b.has(2)),
         across_(tile_count(g.x)),
@@ -243,18 +247,13 @@ class Winograd {
   }
 
   void apply_epilogue(const Frame& frame, std::span<const Tile> tiles) const {
-    const int step = g_.x.dilation;
     for (size_t first = 0, end = 1; first < tiles.size(); first = end++) {
       const Tile& tile = tiles[first];
       // Tiles side by side make longer runs.
-      while (step == 1 && end < tiles.size() && tiles[end].x > tiles[end - 1].x) ++end;
-      const int x_end = std::min(tiles[end - 1].x + kOut * step, g_.x.output);
-      const int run = step == 1 ? x_end - tile.x : 1;
+      while (end < tiles.size() && tiles[end].x > tiles[end - 1].x) ++end;
+      const auto run = static_cast<size_t>(std::min(tiles[end - 1].x + kOut, g_.x.output) - tile.x);
       for (int i = 0, y = tile.y; i < kOut && y < g_.y.output; ++i, y += g_.y.dilation) {
-        for (int x = tile.x; x < x_end; x += step == 1 ? run : step) {
-          epilogue_->apply(frame, output_offset(tile.image, y, x),
-                           static_cast<size_t>(run) * g_.out_channels);
-        }
+        epilogue_->apply(frame, output_offset(tile.image, y, tile.x), run * g_.out_channels);
       }
     }
   }
@@ -344,6 +343,7 @@ void prepare_winograd(TaskBuilder& b, const Geometry& g) {
   b.task.kernel = "winograd";
   b.task.flops = 18.0 * static_cast<double>(b.output_count()) * static_cast<double>(g.in_channels);
   b.parallel(divide_up(winograd.tiles(), gemm::kRows), per_tile * gemm::kRows, winograd);
+  if (b.epilogue && !has_runs(g)) add_chain_phase(b);
 }
 
 }  // namespace siskin::conv

@@ -158,17 +158,21 @@ void Chain::apply_block(const Frame& frame, size_t first, size_t rows, size_t st
   }
 }
 
-void prepare_chain(TaskBuilder& b) {
+void add_chain_phase(TaskBuilder& b) {
   constexpr size_t kItemFloats = 256;
   const size_t count = b.output_count();
-  b.task.kernel = "elementwise chain";
-  b.task.in_place = b.epilogue->whole_operands();
   b.parallel(divide_up(count, kItemFloats),
              kItemFloats * (b.epilogue->nanoseconds_per_element() + 0.05),
              [count, chain = b.epilogue](const Frame& frame, size_t begin, size_t end) {
                chain->apply(frame, begin * kItemFloats,
                             std::min(count, end * kItemFloats) - begin * kItemFloats);
              });
+}
+
+void prepare_chain(TaskBuilder& b) {
+  b.task.kernel = "elementwise chain";
+  b.task.in_place = b.epilogue->whole_operands();
+  add_chain_phase(b);
 }
 
 [[clang::minsize]] void prepare_single_chain(TaskBuilder& b) {

@@ -69,6 +69,8 @@ class Chain {
   unsigned whole_operands_ = 0;
 };
 
+/// Applies the builder's epilogue to the whole output, in a phase of its own.
+void add_chain_phase(TaskBuilder& b);
 /// Prepares the builder's epilogue as a task of its own.
 void prepare_chain(TaskBuilder& b);
 /// Prepares one primitive that a chain can hold.

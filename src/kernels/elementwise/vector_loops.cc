@@ -92,7 +92,7 @@ void zip_scalars(const Block& block, BlockOperand a, BlockOperand b,
 }
 
 SISKIN_INLINE F32 hard_sigmoid(F32 x, F32 alpha, F32 beta) {
-  return clamp(multiply_add(x, alpha, beta), splat(0), splat(1));
+  return clamp(multiply_add(x, alpha, beta), F32{}, constant(1));
 }
 
 SISKIN_INLINE F32 prelu(F32 x, F32 slope) { return select(x < splat(0), x * slope, x); }
@@ -122,7 +122,7 @@ void apply_unary(const op::Unary& unary, const Block& whole, BlockOperand x) {
     case Sqrt:
       return other([](F32 v, F32, F32) { return sqrt(v); });
     case Reciprocal:
-      return other([](F32 v, F32, F32) { return splat(1) / v; });
+      return other([](F32 v, F32, F32) { return constant(1) / v; });
     case Ceil:
       return other([](F32 v, F32, F32) { return (F32)wasm_f32x4_ceil((v128_t)v); });
     case Floor:
@@ -141,13 +141,13 @@ void apply_unary(const op::Unary& unary, const Block& whole, BlockOperand x) {
       return other([](F32 v, F32 alpha, F32) { return v * sigmoid(v * alpha); });
     case Gelu:
       return other([](F32 v, F32, F32) {
-        return v * multiply_add(erf(v * 0.70710678f), splat(0.5f), splat(0.5f));
+        return v * multiply_add(erf(v * constant(0.70710678f)), constant(0.5f), constant(0.5f));
       });
     case GeluTanh:
       // (1 + tanh(u)) / 2 is sigmoid(2u).
       return other([](F32 v, F32, F32) {
-        return v * sigmoid(v * multiply_add(v * v, splat(1.5957691216f * 0.044715f),
-                                            splat(1.5957691216f)));
+        return v * sigmoid(v * multiply_add(v * v, constant(1.5957691216f * 0.044715f),
+                                            constant(1.5957691216f)));
       });
     default:
       return zip_scalars(block, x, x, [&](double v, double) { return evaluate_unary(unary, v); });

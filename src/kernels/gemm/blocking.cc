@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/elementwise/chain.h"
-#include "kernels/gemm/gemm.h"
+#include "kernels/gemm/streaming.h"
 
 namespace siskin::gemm {
 namespace {
@@ -18,6 +18,7 @@ constexpr size_t kFewRowsBlockFloats = 6 * 1024;
 constexpr size_t kTileFloats = 2048;
 
 size_t block_columns(const Product& product) {
+  if (product.streams) return 4 * kColumns;
   const size_t floats = product.rows <= kFewRows ? kFewRowsBlockFloats : kBlockFloats;
   // A single row is done four panels at a time.
   const size_t unit = product.rows % kRows == 1 ? 4 * kColumns : kColumns;
@@ -33,7 +34,7 @@ void add_product(TaskBuilder& b, const Product& product,
                  std::function<void(const Frame&, const Tile&)> multiply) {
   const size_t width = block_columns(product);
   const size_t blocks = divide_up(product.columns, width);
-  const size_t item_rows = product.rows <= 2 * kRows ? product.rows : kRows;
+  const size_t item_rows = product.streams || product.rows <= 2 * kRows ? product.rows : kRows;
   const size_t items_per_block = divide_up(product.rows, item_rows);
   const size_t items_per_tile = std::max<size_t>(kTileFloats / (width * item_rows), 1);
   const auto results = static_cast<double>(item_rows * width);
@@ -66,6 +67,26 @@ void add_product(TaskBuilder& b, const Product& product,
                  begin += items;
                }
              });
+}
+
+void add_plain_product(TaskBuilder& b, Product product, const PanelSource& panels, size_t a_stride,
+                       std::function<Factors(size_t batch)> factors_of) {
+  product.streams = b.packed && streaming_pays(product.rows, product.columns, product.depth);
+  b.task.kernel = product.streams ? "streaming gemm" : "gemm";
+  add_product(
+      b, product, [=, factors_of = std::move(factors_of)](const Frame& frame, const Tile& tile) {
+        const Factors factors = factors_of(tile.batch);
+        const float* a = frame.in<float>(0) + factors.a_offset + tile.row * a_stride;
+        const Panels matrix = panels.matrix(frame, factors.matrix);
+        if (product.streams) {
+          multiply_streaming(tile.rows, tile.columns, a, a_stride, matrix.from_column(tile.column),
+                             matrix.from_column(round_up(product.columns, kColumns)).data, tile.out,
+                             product.row_stride);
+        } else {
+          multiply(tile.rows, tile.columns, a, a_stride, matrix.from_column(tile.column), tile.out,
+                   product.row_stride);
+        }
+      });
 }
 
 }  // namespace siskin::gemm

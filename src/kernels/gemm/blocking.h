@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "kernels/gemm/weights.h"
 #include "kernels/kernel.h"
 
 namespace siskin::gemm {
@@ -15,6 +16,8 @@ struct Product {
   /// In the output, in elements.
   size_t batch_stride;
   size_t row_stride;
+  /// Each tile has all the rows, and few columns.
+  bool streams = false;
 };
 
 /// A part of one product. `column` is a multiple of the panel width.
@@ -31,5 +34,15 @@ struct Tile {
 /// each, and applies the epilogue while the tile is still in the first-level cache.
 void add_product(TaskBuilder& b, const Product& product,
                  std::function<void(const Frame&, const Tile&)> multiply);
+
+/// Where one product of a batch finds its rows in operand 0, and which weights it takes.
+struct Factors {
+  size_t a_offset;
+  size_t matrix;
+};
+
+/// The same for float32 rows that lie in operand 0 as they are, `a_stride` apart.
+void add_plain_product(TaskBuilder& b, Product product, const PanelSource& panels, size_t a_stride,
+                       std::function<Factors(size_t batch)> factors_of);
 
 }  // namespace siskin::gemm

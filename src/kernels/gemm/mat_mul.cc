@@ -115,16 +115,11 @@ void prepare_mat_mul(TaskBuilder& b) {
     return;
   }
 
-  b.task.kernel = "gemm";
-  const gemm::PanelSource panels(b, layout);
-  gemm::add_product(b, {all_rows / rows, rows, columns, depth, rows * columns, columns},
-                    [=](const Frame& frame, const gemm::Tile& tile) {
-                      const auto [left, right] = batches.operands_of(tile.batch);
-                      gemm::multiply(tile.rows, tile.columns,
-                                     frame.in<float>(0) + (left * rows + tile.row) * depth, depth,
-                                     panels.matrix(frame, right).from_column(tile.column), tile.out,
-                                     columns);
-                    });
+  gemm::add_plain_product(b, {all_rows / rows, rows, columns, depth, rows * columns, columns},
+                          gemm::PanelSource(b, layout), depth, [=](size_t batch) {
+                            const auto [left, right] = batches.operands_of(batch);
+                            return gemm::Factors{left * rows * depth, right};
+                          });
 }
 
 }  // namespace siskin::kernels
