@@ -4,6 +4,7 @@ project(siskin C CXX)
 
 set(SISKIN_SOURCES "" CACHE PATH "Folder with xnnpack, pthreadpool, fxdiv and protozero")
 set(SISKIN_FLATBUFFERS "" CACHE PATH "Prefix with bin/flatc and include/flatbuffers")
+set(SISKIN_CACHE ${CMAKE_BINARY_DIR} CACHE PATH "Folder that checkouts share")
 set(SISKIN_SIMD plain CACHE STRING "The engine to build: plain or relaxed")
 option(SISKIN_QUICK_LINK "Skip wasm-opt and keep function names" OFF)
 if(NOT SISKIN_SOURCES OR NOT SISKIN_FLATBUFFERS)
@@ -18,6 +19,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 # Results must not depend on where the compiler chooses to fuse a multiply and an add.
 add_compile_options(-pthread -ffp-contract=off $<$<COMPILE_LANGUAGE:CXX>:-fno-rtti>)
 add_link_options(-pthread)
+
+set(standard_headers
+  <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <string>
+  <unordered_map> <variant> <vector>)
 
 # What users of the engine link. The platform's file adds to it, and sets each layer's flags.
 add_library(siskin INTERFACE)
@@ -47,7 +52,7 @@ function(siskin_layer name)
   add_library(siskin_${name} OBJECT ${sources})
   target_compile_options(siskin_${name} PRIVATE ${${name}_flags})
   target_link_libraries(siskin_${name} PRIVATE siskin_headers)
-  target_precompile_headers(siskin_${name} PRIVATE ${${name}_precompiled_headers})
+  precompile_headers(${name})
   target_sources(siskin INTERFACE $<TARGET_OBJECTS:siskin_${name}>)
   if(name STREQUAL kernels)
     target_link_libraries(siskin_kernels PRIVATE xnnpack)

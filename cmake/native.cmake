@@ -7,10 +7,9 @@ add_link_options(${sanitizers} -fuse-ld=lld)
 find_path(simde_include simde/wasm/simd128.h REQUIRED)
 include_directories(SYSTEM cmake/native ${simde_include})
 
-set(standard_headers
-  <algorithm> <array> <cmath> <functional> <map> <memory> <optional> <span> <string>
-  <unordered_map> <variant> <vector>)
-set(compiler_precompiled_headers ${standard_headers})
-set(runtime_precompiled_headers ${standard_headers})
-set(kernels_precompiled_headers ${standard_headers} <wasm_simd128.h>)
 set(kernels_flags -O1 -fno-unroll-loops)
+
+function(precompile_headers layer)
+  target_precompile_headers(siskin_${layer} PRIVATE
+    ${standard_headers} $<$<STREQUAL:${layer},kernels>:<wasm_simd128.h$<ANGLE-R>>)
+endfunction()

@@ -16,6 +16,27 @@ if(SISKIN_SIMD STREQUAL relaxed)
   list(APPEND kernels_flags -mrelaxed-simd)
 endif()
 
+# CMake's own precompiled headers hold the build folder's path, and ccache could then share no
+# object between folders. These are the same bytes wherever they are built.
+function(precompile_headers layer)
+  list(TRANSFORM standard_headers REPLACE ".+" "#include \\0\n" OUTPUT_VARIABLE lines)
+  string(CONCAT text ${lines})
+  string(MD5 key "${text}")
+  set(header ${SISKIN_CACHE}/headers/${key}.h)
+  file(CONFIGURE OUTPUT ${header} CONTENT "${text}")
+
+  set(flags ${${layer}_flags})
+  list(FILTER flags EXCLUDE REGEX ^SHELL:)
+  set(precompiled ${CMAKE_BINARY_DIR}/${layer}.pch)
+  add_custom_command(OUTPUT ${precompiled} DEPENDS ${header} VERBATIM
+    COMMAND ${CMAKE_CXX_COMPILER} -std=c++23 -pthread -msimd128 -fwasm-exceptions -fno-rtti
+            -ffp-contract=off -DNDEBUG ${flags} -fpch-instantiate-templates
+            -Xclang -fno-pch-timestamp -x c++-header ${header} -o ${precompiled})
+  target_compile_options(siskin_${layer} PRIVATE "SHELL:-include-pch ${layer}.pch")
+  get_target_property(sources siskin_${layer} SOURCES)
+  set_source_files_properties(${sources} PROPERTIES OBJECT_DEPENDS ${precompiled})
+endfunction()
+
 if(SISKIN_QUICK_LINK)
   target_link_options(siskin INTERFACE -O1 --profiling-funcs)
 else()

@@ -61,6 +61,7 @@ export async function buildEngine(
       CMAKE_TOOLCHAIN_FILE: join(root, 'cmake/Modules/Platform/Emscripten.cmake'),
       CMAKE_C_COMPILER_LAUNCHER: ccache,
       CMAKE_CXX_COMPILER_LAUNCHER: ccache,
+      SISKIN_CACHE: cacheRoot,
       SISKIN_SIMD: simd,
       SISKIN_QUICK_LINK: quickLink ? 'ON' : 'OFF',
     },
@@ -71,6 +72,7 @@ export async function buildEngine(
       CCACHE_COMPILERTYPE: 'clang',
       CCACHE_COMPILERCHECK: `string:${root} ${version}`,
       CCACHE_DEPEND: '1',
+      CCACHE_SLOPPINESS: 'pch_defines,time_macros',
       CCACHE_MAXSIZE: '1G',
     },
   };
