@@ -86,6 +86,17 @@ Values Builder::add_widened(const Attrs& attrs, Values inputs) {
 }
 
 Values Builder::add_all(const Attrs& attrs, const Values& inputs) {
+  if (const size_t moved = attrs.op() == Op::Select ? 1 : 0;
+      primitive(attrs.op()).is(kMoves) && moved < inputs.size() && inputs[moved] &&
+      bits_of(inputs[moved].dtype()) % 8 != 0) {
+    const DType narrow = inputs[moved].dtype();
+    const DType wide = is_float(narrow) ? DType::Float16 : DType::Int8;
+    Values widened = inputs;
+    for (Value& input : widened) {
+      if (input && input.dtype() == narrow) input = cast(input, wide);
+    }
+    return {cast(insert(attrs, widened)[0], narrow)};
+  }
   const bool widens = primitive(attrs.op()).is(kWidens) && !inputs.empty() && inputs[0] &&
                       is_narrow_float(inputs[0].dtype());
   return widens ? add_widened(attrs, inputs) : insert(attrs, inputs);

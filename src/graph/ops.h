@@ -59,6 +59,7 @@
   X(IntegerBinary, integer_binary, 2, 2, 0, kElementwise)           \
   X(IntegerMatMul, integer_mat_mul, 2, 7, 0, 0)                     \
   X(IntegerConv, integer_conv, 2, 7, 0, 0)                          \
+  X(Unsupported, stand_in, 0, kMany, 0, kVaries)                    \
   X(If, branch, 1, kMany, 0b1, 0)                                   \
   X(Loop, loop, 2, kMany, 0, 0)
 
@@ -66,7 +67,7 @@
 #define SISKIN_OP(name, ...) SISKIN_OP_EXPANDED(name, __VA_ARGS__)
 #define SISKIN_OP_EXPANDED(name, ...) \
   static constexpr Op kOp = Op::name; \
-  void fields(FieldVisitor visit) { visit_fields(visit, #__VA_ARGS__, {__VA_ARGS__}); }
+  void fields(auto visit) { visit_fields(visit, #__VA_ARGS__, {__VA_ARGS__}); }
 
 namespace siskin {
 
@@ -391,8 +392,10 @@ struct Recurrent {
   float clip = 0;
   bool couple_input_forget = false;
   bool linear_before_reset = false;
+  /// Bounds an LSTM's cell state, unless it is 0.
+  float cell_clip = 0;
   SISKIN_OP(Recurrent, cell, reverse, activations, alphas, betas, clip, couple_input_forget,
-            linear_before_reset)
+            linear_before_reset, cell_clip)
 };
 
 /// (condition, captures...) with a region for true and one for false.

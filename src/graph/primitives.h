@@ -49,6 +49,10 @@ enum Trait : uint8_t {
   kWidens = 2,
   /// Its kernels compute in float32 only.
   kFloat32Only = 4,
+  /// It moves whole bytes. Types below a byte are cast to one and back around it.
+  kMoves = 8,
+  /// Equal operands can give other results, so it is never folded, merged or moved out of a loop.
+  kVaries = 16,
 };
 
 struct PrimitiveInfo {

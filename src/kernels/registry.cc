@@ -32,6 +32,21 @@ Kernel kernel_for(Op op) {
     case Op::Pad:           return {prepare_pad};
     case Op::Gather:        return {prepare_gather};
     case Op::NonZero:       return {prepare_non_zero};
+    case Op::GatherND:      return {prepare_gather_nd};
+    case Op::GatherElements: return {prepare_gather_elements};
+    case Op::ScatterND:     return {prepare_scatter_nd};
+    case Op::ScatterElements: return {prepare_scatter_elements};
+    case Op::ArgReduce:     return {prepare_arg_reduce};
+    case Op::TopK:          return {prepare_top_k};
+    case Op::Unique:        return {prepare_unique};
+    case Op::Nms:           return {prepare_nms};
+    case Op::Cumulative:    return {prepare_cumulative};
+    case Op::Fft:           return {prepare_fft};
+    case Op::Det:           return {prepare_det};
+    case Op::Random:        return {prepare_random};
+    case Op::Bitcast:       return {prepare_bitcast};
+    case Op::Sample:        return {prepare_sample};
+    case Op::RoiPool:       return {prepare_roi_pool};
     case Op::Reduce:        return {prepare_reduce};
     case Op::MatMul:        return {prepare_mat_mul, pack_mat_mul, true};
     case Op::Conv:          return {prepare_conv, pack_conv, true};
@@ -47,6 +62,7 @@ Kernel kernel_for(Op op) {
     case Op::IntegerBinary:
     case Op::IntegerMatMul:
     case Op::IntegerConv:
+    case Op::Unsupported:
     case Op::Yield:
     case Op::Constant:
     case Op::DimValues:

@@ -3,6 +3,8 @@
 #include <string>
 #include <unordered_map>
 
+#include "graph/primitives.h"
+
 namespace siskin {
 namespace {
 
@@ -44,7 +46,7 @@ void merge_common_subexpressions(Region& region) {
   for (Node* next = region.first(); next != &region.yield();) {
     Node& node = *std::exchange(next, next->next());
     for (const auto& inner : node.regions()) merge_common_subexpressions(*inner);
-    if (!node.regions().empty()) continue;
+    if (!node.regions().empty() || primitive(node.op()).is(kVaries)) continue;
     Node* const twin = seen.try_emplace(key_of(node), &node).first->second;
     if (twin == &node) continue;
     for (size_t i = 0; i < node.output_count(); ++i) node.output(i).move_uses_to(twin->output(i));

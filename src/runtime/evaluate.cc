@@ -8,7 +8,7 @@ namespace siskin {
 
 std::optional<std::vector<Tensor>> evaluate(const Call& call, const Types& results) {
   const Kernel kernel = kernel_for(call.op());
-  if (!kernel.prepare) return std::nullopt;
+  if (!kernel.prepare || primitive(call.op()).is(kVaries)) return std::nullopt;
   std::vector<Tensor> operands(call.input_count());
   std::vector<std::byte*> inputs(call.input_count());
   for (size_t i = 0; i < call.input_count(); ++i) {
