@@ -2,9 +2,9 @@
 
 #include "kernels/conv/conv.h"
 #include "kernels/elementwise/chain.h"
+#include "kernels/elementwise/vector_loops.h"
 #include "kernels/gemm/weights.h"
 #include "kernels/registry.h"
-#include "kernels/simd.h"
 
 // A piece of an output line at a time: each input line that reaches it is multiplied by one row of
 // the kernel, and the products are added in place. No product is with an inserted zero.
@@ -44,44 +44,112 @@ int first_input_from(const Axis& axis, int output, int tap) {
                   axis.input);
 }
 
-SISKIN_KERNEL void accumulate(size_t pixels, size_t channels, const float* from, size_t from_stride,
-                              float* to, size_t to_stride) {
-  for (; pixels > 0; --pixels, from += from_stride, to += to_stride) {
-    size_t c = 0;
-    for (; c + simd::kLanes <= channels; c += simd::kLanes)
-      simd::store(to + c, simd::load(to + c) + simd::load(from + c));
-    for (; c < channels; ++c) to[c] += from[c];
-  }
-}
-
+/// The output pixels from `from` up to `to` of one line.
 struct Piece {
   int from;
   int to;
   float* out;
 };
 
-/// Adds one group's part of one input line.
-void add_line(const Geometry& g, const float* input, gemm::Panels panels, float* products,
-              const Piece& piece) {
-  const size_t channels = g.out_channels / g.groups;
-  const size_t columns = static_cast<size_t>(g.x.kernel) * channels;
-  const int first = first_input_from(g.x, piece.from, g.x.kernel - 1);
-  const int end = first_input_from(g.x, piece.to, 0);
-  gemm::multiply(static_cast<size_t>(end - first), columns,
-                 input + static_cast<size_t>(first) * g.in_channels, g.in_channels, panels,
-                 products, columns);
-  for (int tap = 0; tap < g.x.kernel; ++tap) {
-    const int from = first_input_from(g.x, piece.from, tap);
-    const int to = first_input_from(g.x, piece.to, tap);
-    if (from == to) continue;
-    accumulate(static_cast<size_t>(to - from), channels,
-               products + static_cast<size_t>(from - first) * columns +
-                   static_cast<size_t>(tap) * channels,
-               columns,
-               piece.out + static_cast<size_t>(g.x.source(from, tap) - piece.from) * g.out_channels,
-               static_cast<size_t>(g.x.stride) * g.out_channels);
-  }
+/// Whether the windows along an axis lie side by side, so that each output has one input.
+bool is_tiled(const Axis& axis) {
+  return axis.kernel == axis.stride && axis.dilation == 1 && axis.pad == 0 &&
+         axis.output == axis.input * axis.stride;
 }
+
+class TransposedConvolution {
+ public:
+  TransposedConvolution(TaskBuilder& b, const gemm::WeightLayout& layout)
+      : g_(b, b.attrs<op::ConvTranspose>().groups),
+        panels_(b, layout),
+        epilogue_(b.epilogue),
+        columns_(layout.matrix.columns),
+        has_bias_(b.has(2)),
+        is_tiled_(g_.groups == 1 && is_tiled(g_.z) && is_tiled(g_.y) && is_tiled(g_.x)) {
+    const auto stride = static_cast<size_t>(g_.x.stride);
+    // The inputs that two pieces share are multiplied twice, so a piece is long beside them.
+    const uint64_t overlap = static_cast<size_t>((g_.x.kernel - 1) * g_.x.dilation) / stride;
+    const uint64_t inputs =
+        round_up<uint64_t>(std::max<uint64_t>(4096 / columns_, 16 * (overlap + 1)), gemm::kRows);
+    piece_ = static_cast<size_t>(std::min<uint64_t>((inputs - overlap) * stride, width()));
+    const uint64_t most_inputs =
+        std::min(piece_ / stride + overlap + 2, static_cast<uint64_t>(g_.x.input));
+    products_ = b.reserve_local(most_inputs * columns_ * sizeof(float));
+  }
+
+  [[nodiscard]] size_t items() const { return g_.output_lines() * divide_up(width(), piece_); }
+
+  void operator()(const Frame& frame, size_t begin, size_t end) const {
+    const size_t pieces = divide_up(width(), piece_);
+    for (size_t item = begin; item < end; ++item) {
+      const size_t from = item % pieces * piece_;
+      const size_t pixels = std::min(piece_, width() - from);
+      const size_t first = (item / pieces * width() + from) * g_.out_channels;
+      const Piece piece{static_cast<int>(from), static_cast<int>(from + pixels),
+                        frame.out<float>() + first};
+      if (!is_tiled_) std::fill_n(piece.out, pixels * g_.out_channels, 0.0f);
+      add_lines(frame, g_.output_line(item / pieces), piece);
+      if (has_bias_) {
+        // A single channel is one long row, and its bias a splat.
+        const bool splat = g_.out_channels == 1;
+        apply_binary(BinaryKind::Add, {pixels, g_.out_channels, piece.out, g_.out_channels},
+                     {piece.out, g_.out_channels}, {frame.in<float>(2), 0, splat});
+      }
+      if (epilogue_) epilogue_->apply(frame, first, pixels * g_.out_channels);
+    }
+  }
+
+ private:
+  [[nodiscard]] size_t width() const { return static_cast<size_t>(g_.x.output); }
+
+  void add_lines(const Frame& frame, Geometry::Line line, const Piece& piece) const {
+    const auto rows = static_cast<size_t>(g_.z.kernel) * static_cast<size_t>(g_.y.kernel);
+    for (size_t row = 0; row < rows; ++row) {
+      const int z = input_for(g_.z, line.z, static_cast<int>(row) / g_.y.kernel);
+      const int y = input_for(g_.y, line.y, static_cast<int>(row) % g_.y.kernel);
+      for (size_t group = 0; group < g_.groups && z >= 0 && y >= 0; ++group) {
+        const float* input = frame.in<float>(0) + g_.input_offset(line.image, z, y);
+        add_line(input + group * (g_.in_channels / g_.groups),
+                 panels_.matrix(frame, group * rows + row), frame.local_at<float>(products_),
+                 {piece.from, piece.to, piece.out + group * (g_.out_channels / g_.groups)});
+      }
+    }
+  }
+
+  /// Adds one group's part of one input line.
+  void add_line(const float* input, gemm::Panels panels, float* products,
+                const Piece& piece) const {
+    const size_t channels = g_.out_channels / g_.groups;
+    const int first = first_input_from(g_.x, piece.from, g_.x.kernel - 1);
+    const int end = first_input_from(g_.x, piece.to, 0);
+    gemm::multiply(static_cast<size_t>(end - first), columns_,
+                   input + static_cast<size_t>(first) * g_.in_channels, g_.in_channels, panels,
+                   is_tiled_ ? piece.out : products, columns_);
+    for (int tap = 0; tap < g_.x.kernel && !is_tiled_; ++tap) {
+      const int from = first_input_from(g_.x, piece.from, tap);
+      const int to = first_input_from(g_.x, piece.to, tap);
+      if (from == to) continue;
+      float* out =
+          piece.out + static_cast<size_t>(g_.x.source(from, tap) - piece.from) * g_.out_channels;
+      const size_t stride = static_cast<size_t>(g_.x.stride) * g_.out_channels;
+      apply_binary(BinaryKind::Add, {static_cast<size_t>(to - from), channels, out, stride},
+                   {out, stride},
+                   {products + static_cast<size_t>(from - first) * columns_ +
+                        static_cast<size_t>(tap) * channels,
+                    columns_});
+    }
+  }
+
+  Geometry g_;
+  gemm::PanelSource panels_;
+  std::shared_ptr<const Chain> epilogue_;
+  size_t columns_;
+  bool has_bias_;
+  /// The products are then the output as it is laid out.
+  bool is_tiled_;
+  size_t piece_;
+  size_t products_;
+};
 
 }  // namespace
 
@@ -90,57 +158,16 @@ std::optional<PackedWeights> pack_conv_transpose(const Call& call) {
 }
 
 void prepare_conv_transpose(TaskBuilder& b) {
-  const Geometry g(b, b.attrs<op::ConvTranspose>().groups);
   const gemm::WeightLayout layout = layout_of(b);
-  const gemm::PanelSource panels(b, layout);
-  const auto width = static_cast<size_t>(g.x.output);
-  const auto stride = static_cast<size_t>(g.x.stride);
-  // The inputs that two pieces share are multiplied twice, so a piece is long beside them.
-  const size_t overlap = static_cast<size_t>((g.x.kernel - 1) * g.x.dilation) / stride;
-  const uint64_t inputs = round_up<uint64_t>(std::max<uint64_t>(4096 / layout.matrix.columns,
-                                                                16 * (uint64_t{overlap} + 1)),
-                                             gemm::kRows) -
-                          overlap;
-  const auto piece = static_cast<size_t>(std::min<uint64_t>(inputs * stride, width));
-  const size_t pieces = divide_up(width, piece);
-  const uint64_t most_inputs =
-      std::min<uint64_t>(piece / stride + overlap + 2, static_cast<uint64_t>(g.x.input));
-  const size_t products = b.reserve_local(most_inputs * layout.matrix.columns * sizeof(float));
-  const size_t items = g.output_lines() * pieces;
+  const TransposedConvolution convolution(b, layout);
   const double multiply_adds =
       static_cast<double>(b.count(0)) * static_cast<double>(layout.inner * layout.matrix.columns);
+  const double nanoseconds =
+      gemm::nanoseconds(multiply_adds) + static_cast<double>(b.output_count()) / 2;
   b.task.kernel = "transposed convolution";
   b.task.flops = 2 * multiply_adds;
-  b.parallel(items,
-             gemm::nanoseconds(multiply_adds) / static_cast<double>(items) +
-                 static_cast<double>(piece * g.out_channels) / 2,
-             [=, has_bias = b.has(2), epilogue = b.epilogue](const Frame& frame, size_t begin,
-                                                             size_t end) {
-               for (size_t item = begin; item < end; ++item) {
-                 const Geometry::Line line = g.output_line(item / pieces);
-                 const size_t from = item % pieces * piece;
-                 const size_t pixels = std::min(piece, width - from);
-                 const size_t first = (item / pieces * width + from) * g.out_channels;
-                 float* out = frame.out<float>() + first;
-                 std::fill_n(out, pixels * g.out_channels, 0.0f);
-                 if (has_bias)
-                   accumulate(pixels, g.out_channels, frame.in<float>(2), 0, out, g.out_channels);
-                 for (size_t row = 0; row < layout.inner; ++row) {
-                   const int z = input_for(g.z, line.z, static_cast<int>(row) / g.y.kernel);
-                   const int y = input_for(g.y, line.y, static_cast<int>(row) % g.y.kernel);
-                   for (size_t group = 0; group < g.groups && z >= 0 && y >= 0; ++group) {
-                     add_line(g,
-                              frame.in<float>(0) + g.input_offset(line.image, z, y) +
-                                  group * layout.matrix.depth,
-                              panels.matrix(frame, group * layout.inner + row),
-                              frame.local_at<float>(products),
-                              {static_cast<int>(from), static_cast<int>(from + pixels),
-                               out + group * (g.out_channels / g.groups)});
-                   }
-                 }
-                 if (epilogue) epilogue->apply(frame, first, pixels * g.out_channels);
-               }
-             });
+  b.parallel(convolution.items(), nanoseconds / static_cast<double>(convolution.items()),
+             convolution);
 }
 
 }  // namespace siskin::kernels
