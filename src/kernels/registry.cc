@@ -58,11 +58,11 @@ Kernel kernel_for(Op op) {
     case Op::Recurrent:     return {prepare_recurrent, pack_recurrent};
     case Op::Quantize:      return {prepare_quantize};
     case Op::Dequantize:    return {prepare_dequantize};
-    case Op::Lookup:
-    case Op::IntegerBinary:
-    case Op::IntegerMatMul:
-    case Op::IntegerConv:
     case Op::Unsupported:
+    case Op::Lookup:        return {prepare_lookup};
+    case Op::IntegerBinary: return {prepare_integer_binary};
+    case Op::IntegerMatMul: return {prepare_integer_mat_mul, pack_integer_mat_mul, true};
+    case Op::IntegerConv:   return {prepare_integer_conv, pack_integer_conv, true};
     case Op::Yield:
     case Op::Constant:
     case Op::DimValues:

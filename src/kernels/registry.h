@@ -40,6 +40,9 @@ void prepare_softmax(TaskBuilder& b);
 void prepare_normalize(TaskBuilder& b);
 void prepare_quantize(TaskBuilder& b);
 void prepare_dequantize(TaskBuilder& b);
+void prepare_lookup(TaskBuilder& b);
+void prepare_integer_binary(TaskBuilder& b);
+void prepare_byte_max_pool(TaskBuilder& b);
 
 void prepare_mat_mul(TaskBuilder& b);
 std::optional<PackedWeights> pack_mat_mul(const Call& call);
@@ -47,6 +50,10 @@ void prepare_conv(TaskBuilder& b);
 std::optional<PackedWeights> pack_conv(const Call& call);
 void prepare_conv_transpose(TaskBuilder& b);
 std::optional<PackedWeights> pack_conv_transpose(const Call& call);
+void prepare_integer_mat_mul(TaskBuilder& b);
+std::optional<PackedWeights> pack_integer_mat_mul(const Call& call);
+void prepare_integer_conv(TaskBuilder& b);
+std::optional<PackedWeights> pack_integer_conv(const Call& call);
 void prepare_recurrent(TaskBuilder& b);
 std::optional<PackedWeights> pack_recurrent(const Call& call);
 

@@ -41,6 +41,10 @@ Values BoundNode::lower(Builder& b) {
   return std::move(outputs_);
 }
 
+Values BoundNode::lower_as(Builder& b, const Operator& op, Values inputs) const {
+  return BoundNode(lowering_, source_, op, std::move(inputs)).lower(b);
+}
+
 Value BoundNode::optional_input(size_t index) {
   if (index >= inputs_.size()) return {};
   inputs_read_[index] = true;

@@ -51,6 +51,8 @@ class BoundNode {
   BoundNode(GraphLowering& lowering, const SourceNode& source, const Operator& op, Values inputs);
   /// Runs the formula. An output that it does not make is absent.
   Values lower(Builder& b);
+  /// Runs another operator's formula with this node's attributes.
+  Values lower_as(Builder& b, const Operator& op, Values inputs) const;
 
   [[nodiscard]] int64_t version() const { return source_.version; }
   template <class Enum>

@@ -12,7 +12,7 @@ struct Quantized {
   Value stored;
   Value scale;
   /// Absent for zero.
-  Value zero_point;
+  Value zero_point = {};
   int64_t axis = 0;
 };
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "optimize/quantization.h"
 
 namespace siskin {
 namespace {
@@ -49,6 +50,9 @@ bool ConstantFolder::can_afford(const Node& node, const Types& results) {
 }
 
 Values ConstantFolder::fold(Builder& b, const Node& node, const Call& call, const Types& results) {
+  if (keeps_bytes && node.op() == Op::Dequantize && patterns::dequantized(node.output()) &&
+      results[0].count() != 1)
+    return {};
   std::optional<std::vector<Tensor>> tensors;
   if (results.size() == 1 && results[0].ints()) {
     tensors = {*results[0].constant()};

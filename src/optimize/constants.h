@@ -13,6 +13,9 @@ class ConstantFolder {
   /// The node's results as constants, or none.
   Values fold(Builder& b, const Node& node, const Call& call, const Types& results);
 
+  /// Leaves quantized weights as they are, while they may yet meet an integer kernel.
+  bool keeps_bytes = false;
+
  private:
   bool can_afford(const Node& node, const Types& results);
 

@@ -3,6 +3,7 @@
 #include "graph/axes.h"
 #include "graph/shapes/geometry.h"
 #include "optimize/patterns.h"
+#include "optimize/quantization.h"
 #include "optimize/rewrites.h"
 
 // op(transpose(x)) becomes transpose(op(x)). Lowering puts each convolution between two transposes;
@@ -138,6 +139,19 @@ Value sink_through_elementwise(Builder& b, const Node& node) {
   return like && size_of(node.output().dtype()) > 0
              ? b.transpose(b.add(node.attrs(), operands), like.order)
              : Value();
+}
+
+Value sink_through_quantization(Builder& b, const Node& node) {
+  const Transposed like = sinkable(node.input(0));
+  if (!like || size_of(node.output().dtype()) == 0) return {};
+  Attrs attrs = node.attrs();
+  if (node.op() != Op::Lookup && !patterns::is_per_tensor(node)) {
+    if (node.op() != Op::Dequantize || node.attrs<op::Dequantize>().block != 0) return {};
+    attrs = op::Dequantize{like.source_axis(node.attrs<op::Dequantize>().axis)};
+  }
+  Values operands = node.inputs();
+  operands[0] = like.source;
+  return b.transpose(b.add(attrs, operands), like.order);
 }
 
 Value sink_through_concat(Builder& b, const Node& concat) {

@@ -22,6 +22,7 @@ Optimizer::~Optimizer() = default;
 bool Optimizer::advance(Deadline deadline) {
   State& state = *state_;
   for (; state.pass < passes().size(); ++state.pass) {
+    state.folder.keeps_bytes = state.pass == 0;
     if (!state.sweep) state.sweep.emplace(state.region, passes()[state.pass], state.folder);
     if (!state.sweep->advance(deadline)) return false;
     state.sweep.reset();

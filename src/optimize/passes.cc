@@ -9,7 +9,8 @@ namespace {
 
 using namespace rewrites;
 
-/// Leaves one spelling of each thing for the patterns to know.
+/// Leaves one spelling of each thing for the patterns to know. It also moves quantized work onto
+/// the integers, because the next pass folds whatever weights are still dequantized.
 constexpr auto kSimplify = std::to_array<Rule>({
     {Op::Reshape, drop_if_shape_is_kept},
     {Op::Broadcast, drop_if_shape_is_kept},
@@ -23,6 +24,20 @@ constexpr auto kSimplify = std::to_array<Rule>({
     {Op::Binary, bound_to_clamp},
     {Op::Unary, merge_clamps},
     {Op::Cast, drop_lossless_casts},
+    {Op::Reshape, sink_dequantize},
+    {Op::Transpose, sink_dequantize},
+    {Op::Slice, sink_dequantize},
+    {Op::Gather, sink_dequantize},
+    {Op::Pad, sink_dequantize},
+    {Op::Pool, sink_dequantize},
+    {Op::Resize, sink_dequantize},
+    {Op::DimValues, sink_dequantize},
+    {Op::Quantize, drop_requantization},
+    {Op::Quantize, raise_quantize},
+    {Op::Quantize, tabulate_byte_function},
+    {Op::Quantize, fuse_integer_binary},
+    {Op::Conv, use_integer_product},
+    {Op::MatMul, use_integer_product},
 });
 
 /// Before transposes move, which would take the normalized axes from the end.
@@ -42,6 +57,10 @@ constexpr auto kSinkTransposes = std::to_array<Rule>({
     {Op::Compare, sink_through_elementwise},
     {Op::Select, sink_through_elementwise},
     {Op::Cast, sink_through_elementwise},
+    {Op::IntegerBinary, sink_through_elementwise},
+    {Op::Quantize, sink_through_quantization},
+    {Op::Dequantize, sink_through_quantization},
+    {Op::Lookup, sink_through_quantization},
     {Op::Concat, sink_through_concat},
     {Op::Slice, sink_through_axes},
     {Op::Pad, sink_through_axes},
@@ -54,7 +73,11 @@ constexpr auto kSinkTransposes = std::to_array<Rule>({
 /// Activations and residuals join their product later, when planning knows how they broadcast.
 constexpr auto kFoldIntoProducts = std::to_array<Rule>({
     {Op::Binary, fold_into_product},
+    {Op::Cast, fold_cast_into_integer_product},
+    {Op::Binary, fold_into_integer_product},
+    {Op::Quantize, fold_quantize_into_integer_product},
     {Op::Conv, fold_pad_into_conv},
+    {Op::IntegerConv, fold_pad_into_conv},
     {Op::MatMul, fold_transpose_into_mat_mul},
     {Op::Transpose, merge_transposes},
     {Op::Reshape, merge_reshapes},

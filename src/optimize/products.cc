@@ -2,6 +2,7 @@
 #include <cmath>
 
 #include "graph/axes.h"
+#include "graph/ops/quantized.h"
 #include "graph/shapes/geometry.h"
 #include "optimize/patterns.h"
 #include "optimize/rewrites.h"
@@ -85,16 +86,18 @@ Value fold_pad_into_conv(Builder& b, const Node& conv) {
   // A transpose lies between the two where the padded tensor is no other convolution's result.
   const Node* transpose = conv.input(0).produced_by(Op::Transpose);
   const Node* pad = (transpose ? transpose : &conv)->input(0).produced_by(Op::Pad);
-  op::Conv attrs = conv.attrs<op::Conv>();
+  const bool is_integer = conv.op() == Op::IntegerConv;
+  Window window = is_integer ? conv.attrs<op::IntegerConv>().window : conv.attrs<op::Conv>().window;
+  const auto number = [](Value value) { return value ? value.type().scalar().value_or(NAN) : 0; };
   if (!pad || pad->attrs<op::Pad>().mode != PadMode::Constant ||
-      attrs.window.auto_pad != AutoPad::Explicit ||
-      (pad->input(2) && pad->input(2).type().scalar() != 0)) {
+      window.auto_pad != AutoPad::Explicit ||
+      number(pad->input(2)) != (is_integer ? number(conv.input(op::kInputZeroPoint)) : 0)) {
     return {};
   }
   const std::optional<Ints> pads = pads_of(NodeCall(*pad));
   if (!pads) return {};
   const size_t rank = pads->size() / 2;
-  attrs.window.pads.resize(2 * (rank - 2));
+  window.pads.resize(2 * (rank - 2));
   for (size_t axis = 0; axis < rank; ++axis) {
     const size_t from =
         transpose ? permutation_of(transpose->attrs<op::Transpose>(), rank)[axis] : axis;
@@ -102,11 +105,14 @@ Value fold_pad_into_conv(Builder& b, const Node& conv) {
       const int64_t amount = (*pads)[side * rank + from];
       if (amount == 0) continue;
       if (amount < 0 || amount > INT16_MAX || axis == 0 || axis == rank - 1) return {};
-      attrs.window.pads[side * (rank - 2) + axis - 1] += amount;
+      window.pads[side * (rank - 2) + axis - 1] += amount;
     }
   }
-  const Value x = transpose ? b.add(transpose->attrs(), {pad->input(0)}) : pad->input(0);
-  return b.add(attrs, {x, conv.input(1), conv.input(2)});
+  Values operands = conv.inputs();
+  operands[0] = transpose ? b.add(transpose->attrs(), {pad->input(0)}) : pad->input(0);
+  if (!is_integer) return b.add(op::Conv{window, conv.attrs<op::Conv>().groups}, operands);
+  const auto& attrs = conv.attrs<op::IntegerConv>();
+  return b.add(op::IntegerConv{window, attrs.groups, attrs.result}, operands);
 }
 
 // Packing swaps the last two axes for nothing, and what remains of the transpose moves whole rows.

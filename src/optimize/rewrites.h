@@ -33,9 +33,25 @@ Value recognize_softmax(Builder& b, const Node& binary);
 
 // layout.cc
 Value sink_through_elementwise(Builder& b, const Node& node);
+Value sink_through_quantization(Builder& b, const Node& node);
 Value sink_through_concat(Builder& b, const Node& concat);
 Value sink_through_axes(Builder& b, const Node& node);
 Value sink_through_dim_values(Builder& b, const Node& node);
+
+// quantization_movement.cc
+Value sink_dequantize(Builder& b, const Node& node);
+Value drop_requantization(Builder& b, const Node& quantize);
+Value raise_quantize(Builder& b, const Node& quantize);
+
+// quantization_elementwise.cc
+Value tabulate_byte_function(Builder& b, const Node& quantize);
+Value fuse_integer_binary(Builder& b, const Node& quantize);
+
+// quantization_products.cc
+Value use_integer_product(Builder& b, const Node& product);
+Value fold_cast_into_integer_product(Builder& b, const Node& cast);
+Value fold_into_integer_product(Builder& b, const Node& binary);
+Value fold_quantize_into_integer_product(Builder& b, const Node& quantize);
 
 // products.cc
 Value fold_into_product(Builder& b, const Node& binary);

@@ -163,7 +163,9 @@ Types conv_transpose(const Call& call) {
 
 Types pool(const Call& call) {
   const DType dtype = call.input(0).dtype;
-  if (dtype != DType::Float32) unsupported("Pool of {}", {name_of(dtype)});
+  const bool takes_bytes = call.attrs<op::Pool>().kind == op::Pool::Kind::Max;
+  if (dtype != DType::Float32 && !(takes_bytes && is_byte_integer(dtype)))
+    unsupported("Pool of {}", {name_of(dtype)});
   const bool places = call.attrs<op::Pool>().kind == op::Pool::Kind::ArgMax;
   return windowed(call, places ? DType::Int64 : call.input(0).dtype,
                   [](Dim channels, size_t /*rank*/) { return channels; });

@@ -3,6 +3,7 @@
 #include <array>
 #include <optional>
 
+#include "kernels/gemm/weights.h"
 #include "kernels/kernel.h"
 
 // The ways to do a convolution. `conv.cc` chooses among them.
@@ -21,6 +22,7 @@ struct Axis {
   [[nodiscard]] int source(int position, int tap = 0) const {
     return position * stride + tap * dilation - pad;
   }
+  [[nodiscard]] bool is_pointwise() const { return kernel == 1 && stride == 1 && output == input; }
   [[nodiscard]] bool contains(int at) const {
     return static_cast<unsigned>(at) < static_cast<unsigned>(input);
   }
@@ -38,6 +40,9 @@ struct Geometry {
   size_t in_channels;
   size_t out_channels;
 
+  [[nodiscard]] bool is_pointwise() const {
+    return z.is_pointwise() && y.is_pointwise() && x.is_pointwise();
+  }
   [[nodiscard]] size_t taps() const {
     return static_cast<size_t>(z.kernel) * static_cast<size_t>(y.kernel) *
            static_cast<size_t>(x.kernel);
@@ -66,6 +71,8 @@ struct Geometry {
   }
 };
 
+/// Operand 1 as a matrix for each group, without a bias.
+gemm::WeightLayout group_matrices(const Call& call, int64_t groups);
 std::optional<PackedWeights> pack_dense(const Call& call);
 void prepare_dense(TaskBuilder& b, const Geometry& g);
 

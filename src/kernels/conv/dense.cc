@@ -11,19 +11,9 @@ namespace siskin::conv {
 namespace {
 
 gemm::WeightLayout layout_of(const Call& call) {
-  const Ints sizes = *call.input(1).sizes();
-  const auto groups = static_cast<size_t>(call.attrs<op::Conv>().groups);
-  const size_t columns = static_cast<size_t>(sizes[0]) / groups;
-  const auto depth = static_cast<size_t>(checked_product(std::span(sizes).subspan(1)));
-  return {.matrix = {nullptr, depth, columns, 1, depth},
-          .outer = groups,
-          .outer_stride = columns * depth,
-          .has_bias = call.has(2),
-          .bias_stride = columns};
-}
-
-bool is_pointwise(const Axis& axis) {
-  return axis.kernel == 1 && axis.stride == 1 && axis.output == axis.input;
+  gemm::WeightLayout layout = group_matrices(call, call.attrs<op::Conv>().groups);
+  layout.has_bias = call.has(2);
+  return layout;
 }
 
 class WindowProduct {
@@ -108,6 +98,16 @@ class WindowProduct {
 
 }  // namespace
 
+gemm::WeightLayout group_matrices(const Call& call, int64_t groups) {
+  const Ints sizes = *call.input(1).sizes();
+  const auto columns = static_cast<size_t>(sizes[0] / groups);
+  const auto depth = static_cast<size_t>(checked_product(std::span(sizes).subspan(1)));
+  return {.matrix = {nullptr, depth, columns, 1, depth},
+          .outer = static_cast<size_t>(groups),
+          .outer_stride = columns * depth,
+          .bias_stride = columns};
+}
+
 std::optional<PackedWeights> pack_dense(const Call& call) {
   return gemm::pack_constant(call, layout_of(call));
 }
@@ -119,7 +119,7 @@ void prepare_dense(TaskBuilder& b, const Geometry& g) {
   const size_t depth = layout.matrix.depth;
   const gemm::Product product{
       g.groups, b.output_count() / g.out_channels, columns, depth, columns, g.out_channels};
-  if (depth == 0 || (is_pointwise(g.z) && is_pointwise(g.y) && is_pointwise(g.x))) {
+  if (depth == 0 || g.is_pointwise()) {
     gemm::add_plain_product(b, product, panels, g.in_channels,
                             [depth](size_t group) { return gemm::Factors{group * depth, group}; });
     return;

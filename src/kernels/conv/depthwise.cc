@@ -1,6 +1,7 @@
+#include "kernels/conv/depthwise.h"
+
 #include <algorithm>
 
-#include "kernels/conv/conv.h"
 #include "kernels/elementwise/chain.h"
 #include "kernels/simd.h"
 
@@ -11,29 +12,6 @@ namespace siskin::conv {
 namespace {
 
 using namespace simd;
-
-/// Seven or eight sums, a row of weights and an input fill V8's 15 registers.
-constexpr int kStrip = 7;
-
-/// A line of the input that a row of the kernel reads, and that row's weights.
-struct KernelRow {
-  /// From the start of the input, in bytes.
-  size_t input;
-  /// From the start of the packed weights, in floats.
-  size_t weights;
-};
-
-/// Packed weights are, for each four channels, their bias and then their taps. The last four
-/// overlap those before them, so every vector is whole.
-struct Strips {
-  const std::byte* input;
-  const float* weights;
-  const KernelRow* rows;
-  const KernelRow* rows_end;
-  size_t channels;
-  size_t floats_per_vector;
-  Axis x;
-};
 
 size_t first_channel(size_t vector, size_t channels) {
   return std::min(vector * kLanes, std::max(channels, kLanes) - kLanes);
@@ -116,11 +94,42 @@ SISKIN_KERNEL void convolve_pixels(const Strips& s, int x, int count, float* out
   }
 }
 
+/// Any window, away from the edges: the pixels share each weight, but no load. A single channel with
+/// stride 1 has four pixels in a vector instead.
+SISKIN_KERNEL void convolve_any_strip(const Strips& s, int x, int /*count*/, float* out) {
+  const size_t out_step = std::max(s.channels, kLanes);
+  const size_t in_step = out_step * static_cast<size_t>(s.x.stride);
+  const size_t tap_step = s.channels * static_cast<size_t>(s.x.dilation);
+  for (size_t vector = 0; vector * kLanes < s.channels; ++vector) {
+    const size_t channel = first_channel(vector, s.channels);
+    const float* weights = s.weights + vector * s.floats_per_vector;
+    F32 sums[kStrip];
+#pragma unroll
+    for (F32& sum : sums) sum = load(weights);
+    for (const KernelRow* row = s.rows; row != s.rows_end; ++row) {
+      const float* from = reinterpret_cast<const float*>(s.input + row->input) + static_cast<size_t>(s.x.source(x)) * s.channels + channel;
+      const float* tap = weights + row->weights;
+      for (const float* end = tap + static_cast<size_t>(s.x.kernel) * kLanes; tap != end; tap += kLanes, from += tap_step) {
+        const F32 weight = load(tap);
+        const float* at = from;
+#pragma unroll
+        for (F32& sum : sums) {
+          sum = in_order(multiply_add(load(at), weight, sum));
+          at += in_step;
+        }
+      }
+    }
+#pragma unroll
+    for (size_t i = 0; i < kStrip; ++i) store(out + channel + i * out_step, sums[i]);
+  }
+}
+
 using StripKernel = void (*)(const Strips&, int x, int count, float* out);
 
 struct StripKernels {
   StripKernel inside = convolve_pixels;
   StripKernel at_edge = convolve_pixels;
+  int length = kStrip;
 };
 
 template <int kWidth, int kStride>
@@ -128,46 +137,70 @@ constexpr StripKernels kStrips{convolve_strip<kWidth, kStride, false>,
                                convolve_strip<kWidth, kStride, true>};
 
 StripKernels kernels_for(const Geometry& g) {
-  if (g.in_channels < kLanes || g.x.dilation != 1 || g.x.stride > 2) return {};
-  if (g.x.kernel == 3) return g.x.stride == 1 ? kStrips<3, 1> : kStrips<3, 2>;
-  if (g.x.kernel == 5) return g.x.stride == 1 ? kStrips<5, 1> : kStrips<5, 2>;
-  return g.x.kernel == 7 && g.x.stride == 1 ? kStrips<7, 1> : StripKernels{};
+  if (g.in_channels == 1 && g.x.stride == 1) return {convolve_any_strip, convolve_pixels, kStrip * kLanes};
+  if (g.in_channels < kLanes) return {};
+  if (g.x.dilation == 1 && g.x.stride <= 2) {
+    if (g.x.kernel == 3) return g.x.stride == 1 ? kStrips<3, 1> : kStrips<3, 2>;
+    if (g.x.kernel == 5) return g.x.stride == 1 ? kStrips<5, 1> : kStrips<5, 2>;
+    if (g.x.kernel == 7 && g.x.stride == 1) return kStrips<7, 1>;
+  }
+  return {convolve_any_strip};
 }
 
-size_t floats_per_vector(size_t taps) { return (taps + 1) * kLanes; }
-
-void pack_vectors(const float* weights, const float* bias, size_t channels, size_t taps,
-                  float* packed, size_t begin, size_t end) {
-  for (size_t vector = begin; vector < end; ++vector) {
-    for (size_t lane = 0; lane < kLanes; ++lane) {
-      const size_t channel = std::min(first_channel(vector, channels) + lane, channels - 1);
-      float* to = packed + vector * floats_per_vector(taps) + lane;
-      to[0] = bias ? bias[channel] : 0;
-      for (size_t tap = 0; tap < taps; ++tap)
-        to[(tap + 1) * kLanes] = weights[channel * taps + tap];
+/// The pixels from `x` up to `end` of the line that starts at `out`.
+void convolve_run(const Strips& s, const StripKernels& kernels, int x, int end, float* out) {
+  const int start = x;
+  const auto fits = [&](int first) {
+    return first >= start && first + kernels.length <= end && s.x.source(first) >= 0 &&
+           s.x.source(first + kernels.length - 1, s.x.kernel - 1) < s.x.input;
+  };
+  const bool edge_is_slow = kernels.at_edge == convolve_pixels;
+  while (x < end) {
+    // Where edges are slow, a last strip steps back over pixels that are done.
+    int first = x;
+    while (edge_is_slow && first > start && first > x - kernels.length + 2 && !fits(first)) --first;
+    if (fits(first)) {
+      kernels.inside(s, first, kernels.length, out + static_cast<size_t>(first) * s.channels);
+      x = first + kernels.length;
+    } else {
+      const int count = edge_is_slow ? 1 : std::min(kernels.length, end - x);
+      kernels.at_edge(s, x, count, out + static_cast<size_t>(x) * s.channels);
+      x += count;
     }
   }
 }
 
-uint64_t packed_bytes(size_t channels, size_t taps) {
-  return uint64_t{divide_up(channels, kLanes)} * (uint64_t{taps} + 1) * kLanes * sizeof(float);
+size_t floats_per_vector(size_t taps) { return (taps + 1) * kLanes; }
+
+Buffer pack_strips(const float* weights, const float* bias, size_t channels, size_t taps) {
+  Buffer packed(packed_bytes(channels, taps));
+  pack_vectors(weights, bias, channels, taps, packed.as<float>(), 0, divide_up(channels, kLanes));
+  return packed;
 }
 
-/// Lists the kernel's rows that fall inside the input, and returns the end of the list.
-KernelRow* list_rows(const Geometry& g, Geometry::Line line, KernelRow* rows) {
+KernelRow* list_rows(const Geometry& g, Geometry::Line line, KernelRow* rows,
+                     FunctionRef<size_t(int kz, int y, size_t offset)> locate) {
   size_t weights = kLanes;
   for (int kz = 0; kz < g.z.kernel; ++kz) {
     for (int ky = 0; ky < g.y.kernel; ++ky, weights += static_cast<size_t>(g.x.kernel) * kLanes) {
       const int z = g.z.source(line.z, kz);
       const int y = g.y.source(line.y, ky);
       if (g.z.contains(z) && g.y.contains(y))
-        *rows++ = {g.input_offset(line.image, z, y) * sizeof(float), weights};
+        *rows++ = {locate(kz, y, g.input_offset(line.image, z, y)) * sizeof(float), weights};
     }
   }
   return rows;
 }
 
-}  // namespace
+void convolve_line(const Strips& s, int from, int to, float* out) {
+  const StripKernels kernels = kernels_for(s.channels, s.x);
+  for (int x = from; x < to; x += kStrip, out += kStrip * s.channels) {
+    const int count = std::min(kStrip, to - x);
+    const bool inside = count == kStrip && s.x.source(x) >= 0 &&
+                        s.x.source(x + kStrip - 1, s.x.kernel - 1) < s.x.input;
+    (inside ? kernels.inside : kernels.at_edge)(s, x, count, out);
+  }
+}
 
 bool is_depthwise(const Call& call) {
   const Shape& weights = *call.input(1).shape;
@@ -177,11 +210,9 @@ bool is_depthwise(const Call& call) {
 PackedWeights pack_depthwise(const Call& call) {
   const auto channels = static_cast<size_t>(call.attrs<op::Conv>().groups);
   const size_t taps = static_cast<size_t>(*call.input(1).count()) / channels;
-  PackedWeights packed{.data = Buffer(packed_bytes(channels, taps)), .replaces = 0b110};
-  pack_vectors(call.input(1).data->as<float>(),
-               call.has(2) ? call.input(2).data->as<float>() : nullptr, channels, taps,
-               packed.data.as<float>(), 0, divide_up(channels, kLanes));
-  return packed;
+  const float* const bias = call.has(2) ? call.input(2).data->as<float>() : nullptr;
+  return {.data = pack_strips(call.input(1).data->as<float>(), bias, channels, taps),
+          .replaces = 0b110};
 }
 
 void prepare_depthwise(TaskBuilder& b, const Geometry& g) {
@@ -203,7 +234,6 @@ void prepare_depthwise(TaskBuilder& b, const Geometry& g) {
   const size_t piece = std::max<size_t>(kItemFloats / channels / kStrip, 1) * kStrip;
   const size_t pieces = divide_up(width, piece);
   const size_t row_list = b.reserve_local(uint64_t{taps} * sizeof(KernelRow));
-  const StripKernels kernels = kernels_for(g);
   const double per_element =
       static_cast<double>(taps + 2) / 25 + (b.epilogue ? b.epilogue->nanoseconds_per_element() : 0);
   b.task.kernel = "depthwise";
@@ -221,15 +251,10 @@ void prepare_depthwise(TaskBuilder& b, const Geometry& g) {
                  const size_t from = item % pieces * piece;
                  const size_t to = std::min(from + piece, width);
                  if (item == begin || from == 0)
-                   s.rows_end = list_rows(g, g.output_line(line), rows);
-                 for (size_t at = from; at < to; at += kStrip) {
-                   const int x = static_cast<int>(at);
-                   const int count = std::min(kStrip, static_cast<int>(to - at));
-                   const bool inside = count == kStrip && g.x.source(x) >= 0 &&
-                                       g.x.source(x + kStrip - 1, g.x.kernel - 1) < g.x.input;
-                   (inside ? kernels.inside : kernels.at_edge)(
-                       s, x, count, frame.out<float>() + (line * width + at) * channels);
-                 }
+                   s.rows_end = list_rows(g, g.output_line(line), rows,
+                                          [](int, int, size_t offset) { return offset; });
+                 convolve_line(s, static_cast<int>(from), static_cast<int>(to),
+                               frame.out<float>() + (line * width + from) * channels);
                  if (epilogue)
                    epilogue->apply(frame, (line * width + from) * channels, (to - from) * channels);
                }

@@ -21,8 +21,9 @@ size_t block_columns(const Product& product) {
   if (product.streams) return 4 * kColumns;
   const size_t floats = product.rows <= kFewRows ? kFewRowsBlockFloats : kBlockFloats;
   // A single row is done four panels at a time.
-  const size_t unit = product.rows % kRows == 1 ? 4 * kColumns : kColumns;
-  const size_t most = std::max(floats / (product.depth + 1) / unit, size_t{1}) * unit;
+  const size_t unit = product.rows % product.tile_rows == 1 ? 4 * kColumns : kColumns;
+  const size_t most =
+      std::max(floats * product.weights_per_float / (product.depth + 1) / unit, size_t{1}) * unit;
   size_t blocks = divide_up(product.columns, most);
   if (blocks > 1) blocks = round_up(blocks, size_t{2});
   return round_up(divide_up(product.columns, blocks), unit);
@@ -34,7 +35,8 @@ void add_product(TaskBuilder& b, const Product& product,
                  std::function<void(const Frame&, const Tile&)> multiply) {
   const size_t width = block_columns(product);
   const size_t blocks = divide_up(product.columns, width);
-  const size_t item_rows = product.streams || product.rows <= 2 * kRows ? product.rows : kRows;
+  const size_t item_rows =
+      product.streams || product.rows <= 2 * kRows ? product.rows : product.tile_rows;
   const size_t items_per_block = divide_up(product.rows, item_rows);
   const size_t items_per_tile = std::max<size_t>(kTileFloats / (width * item_rows), 1);
   const auto results = static_cast<double>(item_rows * width);
@@ -43,7 +45,7 @@ void add_product(TaskBuilder& b, const Product& product,
                   static_cast<double>(product.depth);
   // Few rows cannot use the multipliers fully, and wait for the weights.
   const double effort = static_cast<double>(std::max(item_rows, kRows / 2) * width) *
-                        static_cast<double>(product.depth + 4);
+                        static_cast<double>(product.depth / product.weights_per_float + 4);
   b.parallel(product.batches * blocks * items_per_block,
              nanoseconds(effort) + results * epilogue_cost,
              [=, multiply = std::move(multiply), epilogue = b.epilogue](const Frame& frame,
@@ -58,12 +60,12 @@ void add_product(TaskBuilder& b, const Product& product,
                  tile.rows = std::min(items * item_rows, product.rows - tile.row);
                  tile.column = block % blocks * width;
                  tile.columns = std::min(width, product.columns - tile.column);
-                 const size_t first = tile.batch * product.batch_stride +
-                                      tile.row * product.row_stride + tile.column;
-                 tile.out = frame.out<float>() + first;
+                 tile.first = tile.batch * product.batch_stride + tile.row * product.row_stride +
+                              tile.column;
+                 if (product.weights_per_float == 1) tile.out = frame.out<float>() + tile.first;
                  multiply(frame, tile);
                  if (epilogue)
-                   epilogue->apply(frame, first, tile.rows, product.row_stride, tile.columns);
+                   epilogue->apply(frame, tile.first, tile.rows, product.row_stride, tile.columns);
                  begin += items;
                }
              });

@@ -18,6 +18,9 @@ struct Product {
   size_t row_stride;
   /// Each tile has all the rows, and few columns.
   bool streams = false;
+  /// The micro-kernel's height, and how many of its weights take the room of a float.
+  size_t tile_rows = kRows;
+  size_t weights_per_float = 1;
 };
 
 /// A part of one product. `column` is a multiple of the panel width.
@@ -27,6 +30,8 @@ struct Tile {
   size_t rows;
   size_t column;
   size_t columns;
+  /// Its first element in the output, and for float32 weights that element's address.
+  size_t first;
   float* out;
 };
 

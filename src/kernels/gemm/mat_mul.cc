@@ -3,62 +3,17 @@
 
 #include "graph/elements.h"
 #include "kernels/gemm/blocking.h"
-#include "kernels/gemm/weights.h"
+#include "kernels/gemm/matrices.h"
 #include "kernels/registry.h"
 
 namespace siskin::kernels {
 namespace {
 
-/// The right operand as matrices.
 gemm::WeightLayout layout_of(const Call& call) {
-  const Ints sizes = *call.input(1).sizes();
-  const bool is_vector = sizes.size() == 1;
-  const bool transposed = call.attrs<op::MatMul>().transpose_b;
-  const auto last = static_cast<size_t>(sizes.back());
-  const auto before_last = is_vector ? 1 : static_cast<size_t>(sizes[sizes.size() - 2]);
-  gemm::WeightLayout layout{.matrix = is_vector || transposed
-                                          ? gemm::Weights{nullptr, last, before_last, 1, last}
-                                          : gemm::Weights{nullptr, before_last, last, last, 1},
-                            .outer_stride = before_last * last,
-                            .has_bias = call.has(2)};
-  for (size_t i = 0; i + 2 < sizes.size(); ++i) layout.outer *= static_cast<size_t>(sizes[i]);
+  gemm::WeightLayout layout = gemm::right_matrices(call, call.attrs<op::MatMul>().transpose_b);
+  layout.has_bias = call.has(2);
   return layout;
 }
-
-/// Which matrices of the operands each matrix of the result comes from.
-class Batches {
- public:
-  Batches(const Sizes& a, const Sizes& b) {
-    size_t a_stride = 1;
-    size_t b_stride = 1;
-    for (size_t from_end = 3; from_end <= std::max(a.size(), b.size()); ++from_end) {
-      const size_t a_size = from_end <= a.size() ? a[a.size() - from_end] : 1;
-      const size_t b_size = from_end <= b.size() ? b[b.size() - from_end] : 1;
-      axes_.push_back(
-          {std::max(a_size, b_size), a_size > 1 ? a_stride : 0, b_size > 1 ? b_stride : 0});
-      a_stride *= a_size;
-      b_stride *= b_size;
-    }
-  }
-
-  [[nodiscard]] std::pair<size_t, size_t> operands_of(size_t batch) const {
-    std::pair<size_t, size_t> matrices;
-    for (const Axis& axis : axes_) {
-      matrices.first += batch % axis.size * axis.a_stride;
-      matrices.second += batch % axis.size * axis.b_stride;
-      batch /= axis.size;
-    }
-    return matrices;
-  }
-
- private:
-  struct Axis {
-    size_t size;
-    size_t a_stride;
-    size_t b_stride;
-  };
-  std::vector<Axis> axes_;
-};
 
 /// One element of a product of any type. Integers wrap, which unsigned arithmetic does legally.
 template <class Element, class Sum>
@@ -89,13 +44,11 @@ std::optional<PackedWeights> pack_mat_mul(const Call& call) {
 
 void prepare_mat_mul(TaskBuilder& b) {
   const gemm::WeightLayout layout = layout_of(b);
-  const Sizes a = b.shape(0);
-  const size_t depth = layout.matrix.depth;
-  const size_t columns = layout.matrix.columns;
-  const size_t all_rows = b.output_count() / columns;
-  // With one matrix of weights, the whole batch is one product.
-  const size_t rows = layout.outer == 1 ? all_rows : a.size() > 1 ? a[a.size() - 2] : 1;
-  const Batches batches(a, b.shape(1));
+  const gemm::Product product = gemm::product_of(b, layout);
+  const size_t rows = product.rows;
+  const size_t columns = product.columns;
+  const size_t depth = product.depth;
+  const gemm::Batches batches(b.shape(0), b.shape(1));
 
   if (const DType dtype = b.output().dtype; dtype != DType::Float32) {
     b.task.kernel = "generic product";
@@ -115,11 +68,10 @@ void prepare_mat_mul(TaskBuilder& b) {
     return;
   }
 
-  gemm::add_plain_product(b, {all_rows / rows, rows, columns, depth, rows * columns, columns},
-                          gemm::PanelSource(b, layout), depth, [=](size_t batch) {
-                            const auto [left, right] = batches.operands_of(batch);
-                            return gemm::Factors{left * rows * depth, right};
-                          });
+  gemm::add_plain_product(b, product, gemm::PanelSource(b, layout), depth, [=](size_t batch) {
+    const auto [left, right] = batches.operands_of(batch);
+    return gemm::Factors{left * rows * depth, right};
+  });
 }
 
 }  // namespace siskin::kernels

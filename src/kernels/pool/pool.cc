@@ -145,6 +145,7 @@ void pool_values(const Pooling& p, const Frame& frame, const Tile& tile) {
 }  // namespace
 
 [[clang::minsize]] void prepare_pool(TaskBuilder& b) {
+  if (b.input(0).dtype != DType::Float32) return prepare_byte_max_pool(b);
   b.task.kernel = "pool";
   const Sizes shape = b.shape(0);
   Pooling p{b.attrs<op::Pool>().kind, shape.back()};

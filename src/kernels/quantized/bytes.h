@@ -1,6 +1,7 @@
 #pragma once
 
 #include "graph/ops/quantized.h"
+#include "kernels/simd_math.h"
 #include "kernels/simd_memory.h"
 
 // Vectors of 8-bit integers. Kernels see int8 as uint8 with the top bit flipped, which adds 128 to
@@ -10,9 +11,15 @@ namespace siskin::quantized {
 
 using simd::F32;
 using simd::I32;
+/// Sums wrap.
+using U32 = uint32_t __attribute__((vector_size(16)));
 
 /// What turns a byte of this type into an unsigned one, by exclusive or.
 inline uint8_t flip_of(DType dtype) { return dtype == DType::Int8 ? 0x80 : 0; }
+
+inline int byte_at(DType dtype, const std::byte* from) {
+  return (static_cast<int>(*from) ^ flip_of(dtype)) - flip_of(dtype);
+}
 
 SISKIN_INLINE v128_t load_bytes(const void* from) { return simd::read<v128_t>(from); }
 
@@ -61,7 +68,8 @@ class Widening {
 class Narrowing {
  public:
   explicit Narrowing(const IntegerResult& result)
-      : low_(simd::splat(static_cast<float>(result.low - result.zero_point))),
+      : magic_(simd::constant(kMagic)),
+        low_(simd::splat(static_cast<float>(result.low - result.zero_point))),
         offset_(wasm_i32x4_splat(kMagicBits - static_cast<int32_t>(result.zero_point) -
                                  flip_of(result.dtype))),
         high_(wasm_u8x16_splat(static_cast<uint8_t>(result.high + flip_of(result.dtype)))),
@@ -84,9 +92,10 @@ class Narrowing {
   static constexpr int32_t kMagicBits = 0x4B40'0000;
 
   [[nodiscard]] SISKIN_INLINE v128_t round(F32 x) const {
-    return wasm_i32x4_sub((v128_t)(simd::at_least(low_, x) + kMagic), offset_);
+    return wasm_i32x4_sub((v128_t)(simd::at_least(low_, x) + magic_), offset_);
   }
 
+  F32 magic_;
   F32 low_;
   v128_t offset_;
   v128_t high_;

@@ -1,3 +1,5 @@
+#include "kernels/quantized/conversion.h"
+
 #include <algorithm>
 #include <cmath>
 
@@ -90,19 +92,9 @@ SISKIN_KERNEL void quantize_bytes(const Conversion& c, const Frame& frame, const
   }
 }
 
-SISKIN_KERNEL void dequantize_bytes(const Conversion& c, const Frame& frame, const Run& run) {
-  const Widening widen(c.attrs.to, c.zero_point(frame, run));
-  const F32 scale = splat(frame.in<float>(1)[run.parameter]);
-  const std::byte* from = frame.in(0) + run.first;
-  float* out = frame.out<float>() + run.first;
-  size_t left = run.count;
-  for (; left >= 16; left -= 16, from += 16, out += 16) {
-    const Floats16 x = widen(load_bytes(from));
-#pragma unroll
-    for (size_t i = 0; i < 4; ++i) store(out + i * kLanes, x.quarters[i] * scale);
-  }
-  for (size_t at = 0; at < left; at += kLanes)
-    store_up_to(out + at, widen(load_bytes(from + at)).quarters[0] * scale, left - at);
+void dequantize_bytes(const Conversion& c, const Frame& frame, const Run& run) {
+  dequantize_run(c.attrs.to, c.zero_point(frame, run), frame.in<float>(1)[run.parameter],
+                 frame.in(0) + run.first, frame.out<float>() + run.first, run.count);
 }
 
 [[clang::minsize]] void quantize_any(const Conversion& c, const Frame& frame, const Run& run) {
@@ -190,3 +182,21 @@ void prepare_dequantize(TaskBuilder& b) {
 }
 
 }  // namespace siskin::kernels
+
+namespace siskin::quantized {
+
+SISKIN_KERNEL void dequantize_run(DType dtype, int zero_point, float scale, const std::byte* from,
+                                  float* to, size_t count) {
+  using namespace simd;
+  const Widening widen(dtype, zero_point);
+  const F32 scales = splat(scale);
+  for (; count >= 16; count -= 16, from += 16, to += 16) {
+    const Floats16 x = widen(load_bytes(from));
+#pragma unroll
+    for (size_t i = 0; i < 4; ++i) store(to + i * kLanes, x.quarters[i] * scales);
+  }
+  for (size_t at = 0; at < count; at += kLanes)
+    store_up_to(to + at, widen(load_bytes(from + at)).quarters[0] * scales, count - at);
+}
+
+}  // namespace siskin::quantized

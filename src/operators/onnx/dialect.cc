@@ -8,22 +8,34 @@ namespace {
 /// A later one may change what an operator means.
 constexpr int64_t kNewestOpset = 26;
 
-}  // namespace
-
-const Operator* find_operator(const SourceNode& node) {
-  if (!node.domain.empty()) return nullptr;
-  if (node.version > kNewestOpset) unsupported("ONNX's opset {}", {node.version});
-  // A hint on reusing memory, which most of the oldest operators take.
-  if (node.version < 6) std::ignore = node.consume("consumed_inputs", SourceAttribute::Kind::Ints);
-  for (const Operators family :
-       {kArithmetic, kMovement, kSources, kActivations, kWindows, kProducts, kIndexing, kReductions,
-        kNormalizations, kResizing, kRecurrent, kControl, kLosses, kSignals}) {
+const Operator* find_among(std::initializer_list<Operators> families, std::string_view name) {
+  for (const Operators family : families) {
     for (const Operator& op : family) {
-      if (node.op == op.name) return &op;
+      if (name == op.name) return &op;
     }
   }
   return nullptr;
 }
+
+const Operator* find_standard(std::string_view name) {
+  return find_among({kArithmetic, kMovement, kSources, kActivations, kWindows, kProducts, kIndexing,
+                     kReductions, kNormalizations, kResizing, kRecurrent, kControl, kLosses,
+                     kSignals, kOrdering, kRandom, kSampling, kScattering, kQuantized},
+                    name);
+}
+
+}  // namespace
+
+const Operator* find_operator(const SourceNode& node) {
+  if (node.domain == "com.microsoft") return find_among({kMicrosoftQuantized}, node.op);
+  if (!node.domain.empty()) return nullptr;
+  if (node.version > kNewestOpset) unsupported("ONNX's opset {}", {node.version});
+  // A hint on reusing memory, which most of the oldest operators take.
+  if (node.version < 6) std::ignore = node.consume("consumed_inputs", SourceAttribute::Kind::Ints);
+  return find_standard(node.op);
+}
+
+const Operator& standard_operator(std::string_view name) { return *find_standard(name); }
 
 Value list_operand(Builder& b, BoundNode& node, const char* attribute, size_t input,
                    int64_t since) {

@@ -6,9 +6,15 @@ namespace siskin::onnx {
 
 const Operator* find_operator(const SourceNode& node);
 
+/// One that the default domain is known to have.
+const Operator& standard_operator(std::string_view name);
+
 /// Each family's table is at the end of its file.
-extern const Operators kActivations, kArithmetic, kControl, kIndexing, kLosses, kMovement, kSignals,
-    kNormalizations, kProducts, kRecurrent, kReductions, kResizing, kSources, kWindows;
+extern const Operators kActivations, kArithmetic, kControl, kIndexing, kOrdering, kRandom,
+    kSampling, kScattering, kLosses, kMovement, kSignals, kNormalizations, kProducts, kRecurrent,
+    kReductions, kResizing, kSources, kWindows, kQuantized;
+/// Those of the domain com.microsoft.
+extern const Operators kMicrosoftQuantized;
 
 /// A list of integers that was an attribute before opset `since`, and is an input from then on.
 /// Absent if the node leaves it out.

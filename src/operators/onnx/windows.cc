@@ -1,31 +1,11 @@
+#include "operators/onnx/windows.h"
+
 #include "base/error.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
 namespace siskin::onnx {
 namespace {
-
-Window window_of(const BoundNode& node) {
-  Window window{node.ints("strides"), node.ints("dilations"), node.ints("pads")};
-  // The first three are in the order of `AutoPad`. Some exporters write an empty text for NOTSET.
-  const size_t padding = node.choice("auto_pad", "NOTSET SAME_UPPER SAME_LOWER VALID ") % 4;
-  if (padding != 0) window.pads.clear();
-  window.auto_pad = static_cast<AutoPad>(padding % 3);
-  return window;
-}
-
-size_t convolution_rank(BoundNode& node) {
-  const Ints& kernel = node.ints("kernel_shape");
-  const Value weights = node.input(1);
-  if (kernel.empty()) return node.rank(weights.rank() ? weights : node.input(0));
-  for (size_t i = 0; i < kernel.size(); ++i) {
-    if (certainly_differ(kernel[i], weights.dim(static_cast<int64_t>(i) + 2))) {
-      invalid_model("the weights {} do not have the kernel_shape {}",
-                    {to_string(weights.type()), to_string(kernel)});
-    }
-  }
-  return kernel.size() + 2;
-}
 
 Value convolve(Builder& b, BoundNode& node, const Attrs& attrs, size_t rank) {
   const Value x = channels_last(b, node.input(0), rank);
@@ -113,6 +93,28 @@ constexpr Operator kTable[] = {
 };
 
 }  // namespace
+
+Window window_of(const BoundNode& node) {
+  Window window{node.ints("strides"), node.ints("dilations"), node.ints("pads")};
+  // The first three are in the order of `AutoPad`. Some exporters write an empty text for NOTSET.
+  const size_t padding = node.choice("auto_pad", "NOTSET SAME_UPPER SAME_LOWER VALID ") % 4;
+  if (padding != 0) window.pads.clear();
+  window.auto_pad = static_cast<AutoPad>(padding % 3);
+  return window;
+}
+
+size_t convolution_rank(BoundNode& node) {
+  const Ints& kernel = node.ints("kernel_shape");
+  const Value weights = node.input(1);
+  if (kernel.empty()) return node.rank(weights.rank() ? weights : node.input(0));
+  for (size_t i = 0; i < kernel.size(); ++i) {
+    if (certainly_differ(kernel[i], weights.dim(static_cast<int64_t>(i) + 2))) {
+      invalid_model("the weights {} do not have the kernel_shape {}",
+                    {to_string(weights.type()), to_string(kernel)});
+    }
+  }
+  return kernel.size() + 2;
+}
 
 constinit const Operators kWindows = kTable;
 
