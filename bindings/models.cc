@@ -1,3 +1,5 @@
+#include "models.h"
+
 #include <emscripten/bind.h>
 
 #include <memory>
@@ -6,52 +8,15 @@
 
 #include "conversions.h"
 #include "errors.h"
-#include "runtime/model.h"
+#include "files.h"
 
 namespace siskin::bindings {
 namespace {
 
 using emscripten::val;
 
-/// A Uint8Array in JavaScript's memory.
-class JavaScriptBytes final : public ByteSource {
- public:
-  explicit JavaScriptBytes(val array)
-      : array_(std::move(array)), size_(static_cast<uint64_t>(array_["length"].as<double>())) {}
-
-  [[nodiscard]] uint64_t size() const override { return size_; }
-
-  void read(uint64_t offset, std::span<std::byte> into) const override {
-    const val piece = array_.call<val>("subarray", static_cast<double>(offset),
-                                       static_cast<double>(offset + into.size()));
-    val(emscripten::typed_memory_view(into.size(), reinterpret_cast<uint8_t*>(into.data())))
-        .call<void>("set", piece);
-  }
-
- private:
-  val array_;
-  uint64_t size_;
-};
-
-LoadOptions load_options(const val& request) {
-  LoadOptions options{.optimize = request["optimize"].as<bool>()};
-  const val outputs = request["outputs"];
-  for (unsigned i = 0; i < outputs["length"].as<unsigned>(); ++i) {
-    options.outputs.push_back(outputs[i].as<std::string>());
-  }
-  const val dims = request["dims"];
-  for (unsigned i = 0; i < dims["length"].as<unsigned>(); ++i) {
-    options.dims.emplace_back(dims[i][0U].as<std::string>(),
-                              static_cast<int64_t>(dims[i][1U].as<double>()));
-  }
-  return options;
-}
-
 double create_loader(const val& request) {
-  return guarded([&] {
-    return handle_of(
-        new Loader(std::make_unique<JavaScriptBytes>(request["file"]), load_options(request)));
-  });
+  return guarded([&] { return handle_of(new Loader(file_of(request), load_options(request))); });
 }
 
 double advance_loader(Handle loader, double ms) {
@@ -80,6 +45,31 @@ val describe_quantization(const Quantization& quantization) {
   return info;
 }
 
+val describe_model(Handle handle) {
+  const Model& model = *object_at<Model>(handle);
+  val ports = val::object();
+  ports.set("inputs", to_array(model.inputs(), describe_port));
+  ports.set("outputs", to_array(model.outputs(), describe_port));
+  return ports;
+}
+
+}  // namespace
+
+LoadOptions load_options(const val& request) {
+  LoadOptions options;
+  options.optimize = request["optimize"].as<bool>();
+  const val outputs = request["outputs"];
+  for (unsigned i = 0; i < outputs["length"].as<unsigned>(); ++i) {
+    options.outputs.push_back(outputs[i].as<std::string>());
+  }
+  const val dims = request["dims"];
+  for (unsigned i = 0; i < dims["length"].as<unsigned>(); ++i) {
+    options.dims.emplace_back(dims[i][0U].as<std::string>(),
+                              static_cast<int64_t>(dims[i][1U].as<double>()));
+  }
+  return options;
+}
+
 val describe_port(const Port& port) {
   val info = val::object();
   info.set("name", port.name);
@@ -92,16 +82,6 @@ val describe_port(const Port& port) {
   if (port.quantization) info.set("quantization", describe_quantization(*port.quantization));
   return info;
 }
-
-val describe_model(Handle handle) {
-  const Model& model = *object_at<Model>(handle);
-  val ports = val::object();
-  ports.set("inputs", to_array(model.inputs(), describe_port));
-  ports.set("outputs", to_array(model.outputs(), describe_port));
-  return ports;
-}
-
-}  // namespace
 
 EMSCRIPTEN_BINDINGS(models) {
   emscripten::function("createLoader", create_loader);

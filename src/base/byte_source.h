@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <string>
 
 namespace siskin {
 
@@ -14,6 +15,10 @@ class ByteSource {
   [[nodiscard]] virtual uint64_t size() const = 0;
   /// The range lies inside the file.
   virtual void read(uint64_t offset, std::span<std::byte> into) const = 0;
+  /// Another file, by its path from this one's folder, or null. It lives as long as this one.
+  [[nodiscard]] virtual const ByteSource* beside(const std::string& /*location*/) const {
+    return nullptr;
+  }
 };
 
 }  // namespace siskin

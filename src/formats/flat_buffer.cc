@@ -103,8 +103,10 @@ bool FlatBuffer::read_field(const void* table, size_t field, Slot slot, SourceAt
   const auto [kind, element] = kSlots[static_cast<size_t>(slot)];
   const auto* fields = static_cast<const flatbuffers::Table*>(table);
   const auto place = static_cast<flatbuffers::voffset_t>(4 + 2 * field);
-  const uint8_t* at = fields ? fields->GetAddressOf(place) : nullptr;
   flatbuffers::Verifier verifier = make_verifier();
+  // The schema's own verifier passes over a union's member that it does not know.
+  if (fields && !fields->VerifyTableStart(verifier)) refuse_as_corrupt();
+  const uint8_t* at = fields ? fields->GetAddressOf(place) : nullptr;
   const size_t width = size_of(element);
   into.kind = kind;
   if (kind == Kind::Int || kind == Kind::Float) {

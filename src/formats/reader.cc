@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "formats/onnx/model.h"
+#include "formats/rten/model.h"
 
 namespace siskin {
 namespace {
@@ -20,8 +21,6 @@ struct Signature {
 
 constexpr auto kUnreadFormats = std::to_array<Signature>({
     {4, "TFL3", "TFLite"},
-    {0, "RTEN", "rten"},
-    {4, "RTEN", "rten"},
     {4, "ORTM", "ONNX Runtime's .ort"},
 });
 
@@ -70,8 +69,11 @@ bool may_be_onnx(std::string_view head) {
 std::unique_ptr<Reader> open_reader(const ByteSource& file) {
   std::string head(static_cast<size_t>(std::min<uint64_t>(file.size(), 512)), '\0');
   if (!head.empty()) file.read(0, std::as_writable_bytes(std::span(head)));
+  if (head.starts_with("RTEN") || (head.size() > 4 && head.substr(4).starts_with("RTEN"))) {
+    return rten::open_model(file);
+  }
   if (const char* name = match(kUnreadFormats, head)) {
-    unsupported("this model is in the {} format, and siskin reads only ONNX", {name});
+    unsupported("this model is in the {} format, which siskin does not read", {name});
   }
   if (!may_be_onnx(head))
     invalid_model("the file is not a model: it is {}", {describe_other(head)});

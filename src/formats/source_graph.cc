@@ -63,6 +63,19 @@ std::string SourceNode::qualified_op() const {
   return domain.empty() ? op : format("{}.{}", {domain, op});
 }
 
+Port port_of(const Type& type) {
+  Port port{.dtype = type.dtype,
+            .kind = type.kind,
+            .optional = type.optional,
+            .quantization = type.quantization};
+  if (!type.shape) return port;
+  port.shape.emplace();
+  for (const Dim dim : *type.shape) {
+    port.shape->push_back({dim.known() ? std::optional(dim.value()) : std::nullopt, ""});
+  }
+  return port;
+}
+
 SourceIds nodes_needed_for(const SourceGraph& graph, const SourceIds& results) {
   std::vector<Mark> marks(graph.nodes.size());
   SourceIds order;

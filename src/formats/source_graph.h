@@ -47,6 +47,8 @@ struct SourceNode {
   /// The values of this node's graph that its subgraphs use.
   SourceIds captures;
   std::vector<SourceAttribute> attributes;
+  /// Only a primitive that is listed for inspection has these.
+  Sources sources;
 
   /// Finds an attribute, and marks it consumed. Fails if it is of another kind.
   [[nodiscard]] const SourceAttribute* consume(std::string_view attribute,
@@ -70,16 +72,23 @@ struct SourceValue {
   }
 };
 
+/// Whose operators a graph has.
+enum class SourceDialect : uint8_t { Onnx, Rten };
+
 struct SourceGraph {
   SourceGraph();
   ~SourceGraph();
 
+  SourceDialect dialect = SourceDialect::Onnx;
   std::vector<SourceValue> values;
   /// In the file's order, which need not be one in which they can run.
   std::vector<SourceNode> nodes;
   SourceIds inputs;
   SourceIds outputs;
 };
+
+/// A type as a file would declare it, without a name.
+Port port_of(const Type& type);
 
 /// The nodes that `results` need, producers first and otherwise in the file's order. Fails on a
 /// cycle among them.

@@ -11,8 +11,8 @@ constexpr size_t kSliceBytes = size_t{4} << 20;
 
 }  // namespace
 
-StoredTensor::StoredTensor(DType dtype, Ints shape, uint64_t offset)
-    : tensor_{dtype, std::move(shape), nullptr}, offset_(offset) {}
+StoredTensor::StoredTensor(DType dtype, Ints shape, uint64_t offset, const ByteSource* other_file)
+    : tensor_{dtype, std::move(shape), nullptr}, other_file_(other_file), offset_(offset) {}
 
 StoredTensor::StoredTensor(Tensor decoded)
     : tensor_(std::move(decoded)), fetched_(tensor_.bytes().size()) {}
@@ -26,7 +26,7 @@ bool StoredTensor::fetch(const ByteSource& file, Deadline deadline) {
   const std::span<std::byte> bytes = tensor_.bytes();
   while (fetched_ < bytes.size()) {
     const auto slice = bytes.subspan(fetched_, std::min(kSliceBytes, bytes.size() - fetched_));
-    file.read(offset_ + fetched_, slice);
+    (other_file_ ? *other_file_ : file).read(offset_ + fetched_, slice);
     if (tensor_.dtype == DType::Bool) {
       // Kernels count on 0 and 1.
       for (std::byte& flag : slice) flag = std::min(flag, std::byte{1});

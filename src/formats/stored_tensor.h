@@ -12,7 +12,8 @@ namespace siskin {
 class StoredTensor {
  public:
   /// The elements lie at `offset` as they will in memory. The reader has checked that they fit.
-  StoredTensor(DType dtype, Ints shape, uint64_t offset);
+  /// `other_file` holds them, if the model's own does not.
+  StoredTensor(DType dtype, Ints shape, uint64_t offset, const ByteSource* other_file = nullptr);
   /// For elements that had to be decoded.
   explicit StoredTensor(Tensor decoded);
   /// For a tensor that needs a feature which the engine lacks.
@@ -27,6 +28,7 @@ class StoredTensor {
 
  private:
   Tensor tensor_;
+  const ByteSource* other_file_ = nullptr;
   uint64_t offset_ = 0;
   size_t fetched_ = 0;
   std::string missing_feature_;

@@ -4,8 +4,10 @@
 
 #include "base/error.h"
 #include "formats/reader.h"
+#include "formats/siskin/reader.h"
 #include "operators/lowering.h"
 #include "operators/onnx/dialect.h"
+#include "operators/rten/dialect.h"
 
 namespace siskin {
 namespace {
@@ -68,18 +70,54 @@ bool fix_dim(std::vector<Port>& ports, const std::string& name, int64_t size) {
   return found;
 }
 
-std::vector<std::string> dim_names(const SourceGraph& source) {
+std::vector<std::string> dim_names(const std::vector<Port>& inputs) {
   std::vector<std::string> names;
-  for (const SourceId id : source.inputs) {
-    const auto& shape = source.values[id].declared.shape;
-    if (!shape) continue;
-    for (const PortDim& dim : *shape) {
+  for (const Port& input : inputs) {
+    if (!input.shape) continue;
+    for (const PortDim& dim : *input.shape) {
       const bool is_new =
           names.size() <= kMostNamesListed && !std::ranges::contains(names, dim.name);
       if (is_new && !dim.name.empty()) names.push_back(dim.name);
     }
   }
   return names;
+}
+
+void fix_dims(Graph& graph, const ImportOptions& options) {
+  const std::vector<std::string> names = dim_names(graph.inputs);
+  for (const auto& [name, size] : options.dims) {
+    if (size < 0) fail(ErrorCode::InvalidInput, "the dimension \"{}\" cannot be {}", {name, size});
+    if (!fix_dim(graph.inputs, name, size)) refuse_name("input dimension", name, names);
+    fix_dim(graph.outputs, name, size);
+  }
+}
+
+/// For a graph whose inner values have no names.
+void keep_outputs(Graph& graph, const std::vector<std::string>& names) {
+  const std::vector<Port> all = std::exchange(graph.outputs, {});
+  const Values& made = graph.body->results();
+  std::vector<std::string> valid;
+  valid.reserve(all.size());
+  for (const Port& port : all) valid.push_back(port.name);
+  Values kept;
+  for (const std::string& name : names) {
+    const auto place = static_cast<size_t>(std::ranges::find(valid, name) - valid.begin());
+    if (place == all.size()) refuse_name("output", name, valid);
+    graph.outputs.push_back(all[place]);
+    kept.push_back(made[place]);
+  }
+  for (size_t i = all.size(); i < made.size(); ++i) kept.push_back(made[i]);
+  graph.body->yield().set_inputs(kept);
+}
+
+Dialect dialect_of(const SourceGraph& source) {
+  switch (source.dialect) {
+    case SourceDialect::Rten:
+      return rten::find_operator;
+    case SourceDialect::Onnx:
+      break;
+  }
+  return onnx::find_operator;
 }
 
 /// The name of a type that cannot cross the API, or null.
@@ -97,12 +135,7 @@ void complete_output(Port& port, const Type& made, bool is_declared) {
                   {port.name, name_of(port.dtype), name_of(made.dtype)});
   }
   port.dtype = made.dtype;
-  if (!is_declared) port.shape.reset();
-  if (port.shape || !made.shape) return;
-  port.shape.emplace();
-  for (const Dim dim : *made.shape) {
-    port.shape->push_back({dim.known() ? std::optional(dim.value()) : std::nullopt, ""});
-  }
+  if (!is_declared || !port.shape) port.shape = port_of(made).shape;
 }
 
 }  // namespace
@@ -115,6 +148,8 @@ struct Importer::State {
 
   void start_lowering();
   void finish(Builder& b, const Values& values);
+  void note_types();
+  bool read_saved(Deadline deadline);
 
   std::unique_ptr<ByteSource> file;
   ImportOptions options;
@@ -124,25 +159,24 @@ struct Importer::State {
   Graph graph;
   LoweringContext context;
   std::optional<GraphLowering> lowering;
+  std::optional<saved::GraphReader> saved_reader;
+  bool has_saved_ports = false;
+  saved::Readiness readiness = saved::Readiness::Lowered;
 };
 
 void Importer::State::start_lowering() {
   results = choose_results(*source, options.outputs);
   for (const SourceId id : source->inputs) graph.inputs.push_back(source->values[id].declared);
   for (const SourceId id : results) graph.outputs.push_back(source->values[id].declared);
-  for (const auto& [name, size] : options.dims) {
-    if (size < 0) fail(ErrorCode::InvalidInput, "the dimension \"{}\" cannot be {}", {name, size});
-    if (!fix_dim(graph.inputs, name, size))
-      refuse_name("input dimension", name, dim_names(*source));
-    fix_dim(graph.outputs, name, size);
-  }
+  fix_dims(graph, options);
+  context.dialect = dialect_of(*source);
 
   Values arguments;
   for (const Port& port : graph.inputs) {
     const char* missing = missing_type(port);
     if (!missing && port.dtype == DType::Undefined) missing = "an unknown data type";
     if (missing) context.missing.add(missing, "input", port.name);
-    arguments.push_back(missing ? Value() : graph.body->add_parameter(port.type()));
+    arguments.push_back(graph.body->add_parameter(missing ? Type(DType::Float32) : port.type()));
   }
   for (const Port& port : graph.outputs) {
     if (const char* missing = missing_type(port)) context.missing.add(missing, "output", port.name);
@@ -151,15 +185,43 @@ void Importer::State::start_lowering() {
 }
 
 void Importer::State::finish(Builder& b, const Values& values) {
-  context.missing.report();
-  for (size_t i = 0; i < values.size(); ++i) {
+  if (!options.inspects) context.missing.report();
+  for (size_t i = 0; i < values.size() && context.missing.empty(); ++i) {
     const bool is_declared =
         options.outputs.empty() || std::ranges::contains(source->outputs, results[i]);
     complete_output(graph.outputs[i], values[i].type(), is_declared);
   }
   b.yield(values);
+  if (options.inspects) note_types();
   lowering.reset();
-  source.reset();
+  if (!options.inspects) source.reset();
+}
+
+/// Few files declare the types of their inner values.
+void Importer::State::note_types() {
+  for (SourceId id = 0; id < source->values.size() && context.missing.empty(); ++id) {
+    const Value value = lowering->lowered(id);
+    Port& declared = source->values[id].declared;
+    if (value && declared.dtype == DType::Undefined) declared.dtype = value.dtype();
+    if (value && !declared.shape) declared.shape = port_of(value.type()).shape;
+  }
+}
+
+bool Importer::State::read_saved(Deadline deadline) {
+  if (!has_saved_ports) {
+    has_saved_ports = saved_reader->read_ports(deadline);
+    if (!has_saved_ports) return false;
+    fix_dims(graph, options);
+  }
+  if (!saved_reader->read_body(deadline)) return false;
+  if (!options.outputs.empty()) keep_outputs(graph, options.outputs);
+  readiness = saved_reader->readiness();
+  // Folding then drops the shape arithmetic and the nodes that are no longer needed.
+  if (!options.outputs.empty() || !options.dims.empty()) {
+    readiness = std::min(readiness, saved::Readiness::Compact);
+  }
+  saved_reader.reset();
+  return true;
 }
 
 Importer::Importer(std::unique_ptr<ByteSource> file, ImportOptions options)
@@ -167,8 +229,19 @@ Importer::Importer(std::unique_ptr<ByteSource> file, ImportOptions options)
 
 Importer::~Importer() = default;
 
+saved::Readiness Importer::readiness() const { return state_->readiness; }
+const ByteSource& Importer::file() const { return *state_->file; }
+const SourceGraph* Importer::source() const { return state_->source.get(); }
+std::vector<std::string> Importer::missing() const { return state_->context.missing.features(); }
+
 std::optional<Graph> Importer::advance(Deadline deadline) {
   State& state = *state_;
+  if (!state.source && !state.reader && !state.saved_reader && saved::has_signature(*state.file)) {
+    state.saved_reader.emplace(*state.file, state.graph);
+  }
+  if (state.saved_reader) {
+    return state.read_saved(deadline) ? std::optional(std::move(state.graph)) : std::nullopt;
+  }
   if (!state.source) {
     if (!state.reader) state.reader = open_reader(*state.file);
     state.source = state.reader->advance(deadline);

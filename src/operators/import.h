@@ -7,6 +7,8 @@
 
 #include "base/byte_source.h"
 #include "base/deadline.h"
+#include "formats/siskin/layout.h"
+#include "formats/source_graph.h"
 #include "graph/graph.h"
 
 namespace siskin {
@@ -16,6 +18,8 @@ struct ImportOptions {
   std::vector<std::string> outputs;
   /// Sizes for named dimensions.
   std::vector<std::pair<std::string, int64_t>> dims;
+  /// Keeps the file's own graph, and gives a graph with stand-ins for what is unsupported.
+  bool inspects = false;
 };
 
 /// Reads a file of any format and lowers it to primitives, a slice of time per call.
@@ -27,6 +31,14 @@ class Importer {
   /// Works until the deadline, and returns the graph once it is complete. Its constants are then
   /// the only owners of the weights, so each is freed as soon as it is folded or packed.
   std::optional<Graph> advance(Deadline deadline);
+
+  /// What is left to do to the complete graph: a .siskin file has been optimized before.
+  [[nodiscard]] saved::Readiness readiness() const;
+
+  /// These are for inspection. `source` is null before the file is parsed, and for a .siskin file.
+  [[nodiscard]] const ByteSource& file() const;
+  [[nodiscard]] const SourceGraph* source() const;
+  [[nodiscard]] std::vector<std::string> missing() const;
 
  private:
   struct State;

@@ -1,8 +1,17 @@
 #include "operators/lowering.h"
 
 #include "base/error.h"
+#include "graph/ops/unsupported.h"
 
 namespace siskin {
+namespace {
+
+DType guess_dtype(const SourceValue& value) {
+  const DType declared = value.declared.dtype;
+  return declared != DType::Undefined && declared != DType::String ? declared : DType::Float32;
+}
+
+}  // namespace
 
 GraphLowering::GraphLowering(LoweringContext& context, const SourceGraph& graph,
                              const Values& arguments, SourceIds results, GraphLowering* enclosing)
@@ -35,9 +44,18 @@ bool GraphLowering::fetch_weights(const SourceNode& node, Deadline deadline) con
 }
 
 Value GraphLowering::stand_in(const SourceValue& value) {
-  const DType declared = value.declared.dtype;
-  const bool usable = declared != DType::Undefined && declared != DType::String;
-  return context_.main_region.add_parameter(Type(usable ? declared : DType::Float32));
+  return context_.main_region.add_parameter(Type(guess_dtype(value)));
+}
+
+Values GraphLowering::hold_place(const SourceNode& node) {
+  op::Unsupported attrs{node.qualified_op()};
+  for (const SourceId id : node.outputs) {
+    attrs.dtypes.push_back(
+        static_cast<int64_t>(id == kNoId ? DType::Float32 : guess_dtype(graph_.values[id])));
+  }
+  Values inputs;
+  for (const SourceId id : node.inputs) inputs.push_back(value_of(id, "node", node.name));
+  return builder_->add_all(std::move(attrs), inputs);
 }
 
 Value GraphLowering::value_of(SourceId id, const char* noun, const std::string& user) {
@@ -87,7 +105,8 @@ Values GraphLowering::try_lowering(const SourceNode& node) {
 
 void GraphLowering::lower(const SourceNode& node) {
   builder_->sources = Sources(node.name);
-  const Values outputs = try_lowering(node);
+  Values outputs = try_lowering(node);
+  if (outputs.empty() && is_guessing()) outputs = hold_place(node);
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (node.outputs[i] != kNoId) values_[node.outputs[i]] = outputs[i];
   }

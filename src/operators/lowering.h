@@ -32,6 +32,8 @@ class GraphLowering {
   /// Lowers a subgraph of the current node.
   Values expand(Builder& b, const SourceGraph& subgraph, const Values& arguments);
 
+  /// Absent where nothing has needed the value.
+  [[nodiscard]] Value lowered(SourceId id) const { return values_[id]; }
   [[nodiscard]] const ByteSource& file() const { return context_.file; }
   [[nodiscard]] bool is_guessing() const { return !context_.missing.empty(); }
 
@@ -39,6 +41,7 @@ class GraphLowering {
   [[nodiscard]] bool fetch_weights(const SourceNode& node, Deadline deadline) const;
   Value value_of(SourceId id, const char* noun, const std::string& user);
   Value stand_in(const SourceValue& value);
+  Values hold_place(const SourceNode& node);
   Values try_lowering(const SourceNode& node);
   void lower(const SourceNode& node);
 

@@ -15,6 +15,13 @@ void MissingFeatures::add(const std::string& feature, const char* noun, const st
   ++entries_[place - 1].count;
 }
 
+std::vector<std::string> MissingFeatures::features() const {
+  std::vector<std::string> features;
+  features.reserve(entries_.size());
+  for (const Entry& entry : entries_) features.push_back(entry.feature);
+  return features;
+}
+
 void MissingFeatures::report() const {
   if (empty()) return;
   std::vector<std::string> parts;

@@ -14,6 +14,7 @@ class MissingFeatures {
   void add(const std::string& feature, const char* noun, const std::string& name,
            bool is_operator = false);
   [[nodiscard]] bool empty() const { return entries_.empty(); }
+  [[nodiscard]] std::vector<std::string> features() const;
   /// Fails with `Unsupported` unless this is empty.
   void report() const;
 

@@ -54,6 +54,7 @@ class BoundNode {
   /// Runs another operator's formula with this node's attributes.
   Values lower_as(Builder& b, const Operator& op, Values inputs) const;
 
+  [[nodiscard]] const SourceNode& source() const { return source_; }
   [[nodiscard]] int64_t version() const { return source_.version; }
   template <class Enum>
   [[nodiscard]] Enum variant() const {

@@ -17,7 +17,8 @@ using Evaluator = std::optional<std::vector<Tensor>> (*)(const Call& call, const
 /// Runs the passes of `passes.cc` over a region, a slice of time per call.
 class Optimizer {
  public:
-  Optimizer(Region& region, Evaluator evaluate);
+  /// `only_folds` is for a region that has been optimized before.
+  Optimizer(Region& region, Evaluator evaluate, bool only_folds = false);
   ~Optimizer();
 
   /// Works until the deadline, and returns whether it is done.

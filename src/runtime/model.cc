@@ -3,8 +3,6 @@
 #include <unordered_map>
 
 #include "graph/builder.h"
-#include "operators/import.h"
-#include "optimize/optimizer.h"
 #include "runtime/evaluate.h"
 #include "runtime/routine.h"
 
@@ -54,16 +52,14 @@ std::span<const Port> Model::outputs() const { return program_->graph.outputs; }
 
 struct Loader::State {
   std::shared_ptr<Program> program = std::make_shared<Program>();
-  std::optional<Importer> importer;
-  std::optional<Optimizer> optimizer;
+  std::optional<Compilation> compilation;
   Packer packer;
 };
 
-Loader::Loader(std::unique_ptr<ByteSource> file, LoadOptions options)
+Loader::Loader(std::unique_ptr<ByteSource> file, const LoadOptions& options)
     : state_(std::make_unique<State>()) {
   state_->program->fuses = options.optimize;
-  state_->importer.emplace(std::move(file), ImportOptions{.outputs = std::move(options.outputs),
-                                                          .dims = std::move(options.dims)});
+  state_->compilation.emplace(std::move(file), options, evaluate);
 }
 
 Loader::~Loader() = default;
@@ -71,15 +67,11 @@ Loader::~Loader() = default;
 std::optional<Model> Loader::advance(Deadline deadline) {
   State& state = *state_;
   Program& program = *state.program;
-  if (state.importer) {
-    std::optional<Graph> graph = state.importer->advance(deadline);
-    if (!graph) return std::nullopt;
-    program.graph = std::move(*graph);
-    state.importer.reset();
-    if (program.fuses) state.optimizer.emplace(*program.graph.body, evaluate);
+  if (state.compilation) {
+    if (!state.compilation->advance(deadline)) return std::nullopt;
+    program.graph = std::move(*state.compilation->graph);
+    state.compilation.reset();
   }
-  if (state.optimizer && !state.optimizer->advance(deadline)) return std::nullopt;
-  state.optimizer.reset();
   if (!program.main)
     program.main = std::make_unique<Routine>(*program.graph.body, state.packer.pending);
   if (!state.packer.advance(deadline)) return std::nullopt;

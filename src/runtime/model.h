@@ -10,18 +10,11 @@
 #include "base/byte_source.h"
 #include "base/deadline.h"
 #include "graph/graph.h"
+#include "runtime/compilation.h"
 
 namespace siskin {
 
 struct Program;
-
-struct LoadOptions {
-  /// The values to compute, inner ones included; empty for the file's own outputs.
-  std::vector<std::string> outputs;
-  /// Sizes for named dimensions.
-  std::vector<std::pair<std::string, int64_t>> dims;
-  bool optimize = true;
-};
 
 /// A loaded model. It holds no state of a run, so any number of `Run`s can share it.
 class Model {
@@ -39,7 +32,7 @@ class Model {
 /// Turns a file into a `Model`, a slice of time per call. Destroying it abandons the load.
 class Loader {
  public:
-  Loader(std::unique_ptr<ByteSource> file, LoadOptions options);
+  Loader(std::unique_ptr<ByteSource> file, const LoadOptions& options);
   ~Loader();
 
   /// Works until the deadline, and returns the model once it is complete.

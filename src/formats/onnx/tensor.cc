@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "formats/onnx/external_data.h"
 #include "graph/dim.h"
 
 namespace siskin::onnx {
@@ -21,6 +22,7 @@ enum TensorField : uint8_t {
   kRawData = 9,
   kDoubleData = 10,
   kUInt64Data = 11,
+  kExternalData = 13,
   kDataLocation = 14,
 };
 enum SparseField : uint8_t { kSparseValues = 1, kSparseIndices = 2, kSparseDims = 3 };
@@ -31,6 +33,8 @@ struct Header {
   Ints shape;
   int64_t data_type = 0;
   const char* missing_feature = nullptr;
+  bool is_external = false;
+  ExternalData external;
   uint32_t data_field = 0;
   /// A repeated field may come in pieces.
   size_t pieces = 0;
@@ -50,7 +54,9 @@ Header read_header(Message message) {
     } else if (field == kSegment) {
       header.missing_feature = "tensors stored in segments";
     } else if (field == kDataLocation) {
-      if (message.integer() != 0) header.missing_feature = "external data";
+      header.is_external = message.integer() != 0;
+    } else if (field == kExternalData) {
+      header.external.read_entry(message.message());
     } else if (field <= kUInt64Data && message.contents().bytes_left() > 0) {
       if (header.pieces++ > 0 && (field != header.data_field || field == kRawData)) {
         message.refuse("a tensor holds its data twice");
@@ -98,6 +104,9 @@ StoredTensor read_elements(const Message& message, const Header& header) {
   if (header.missing_feature) return StoredTensor(header.missing_feature);
   if (!dtype) return StoredTensor(format("ONNX's data type {}", {header.data_type}));
   if (dtype == DType::String) return StoredTensor("the type string");
+  if (header.is_external) {
+    return header.external.locate(message.file(), header.name, *dtype, header.shape);
+  }
 
   const auto expect = [&](bool fits) {
     if (fits) return;
