@@ -115,6 +115,22 @@ Value fold_pad_into_conv(Builder& b, const Node& conv) {
   return b.add(op::IntegerConv{window, attrs.groups, attrs.result}, operands);
 }
 
+// With several filters for each channel, repeating the channels leaves a plain depthwise
+// convolution.
+Value repeat_multiplied_channels(Builder& b, const Node& conv) {
+  op::Conv attrs = conv.attrs<op::Conv>();
+  const std::optional<Ints> weights = conv.input(1).type().sizes();
+  if (!weights || weights->back() != 1 || attrs.groups == 1 || weights->front() <= attrs.groups ||
+      weights->front() > INT16_MAX || !conv.input(1).is_constant() ||
+      conv.input(0).dim(-1) != attrs.groups) {
+    return {};
+  }
+  Ints sources = count_from(0, weights->front());
+  for (int64_t& channel : sources) channel /= weights->front() / attrs.groups;
+  attrs.groups = weights->front();
+  return b.add(attrs, {b.gather(conv.input(0), b.ints(sources), -1), conv.input(1), conv.input(2)});
+}
+
 // Packing swaps the last two axes for nothing, and what remains of the transpose moves whole rows.
 Value fold_transpose_into_mat_mul(Builder& b, const Node& mat_mul) {
   const Node* transpose = mat_mul.input(1).produced_by(Op::Transpose);

@@ -27,6 +27,7 @@ constexpr int kWinogradLayout = 1;
 }
 
 std::optional<PackedWeights> kernels::pack_conv(const Call& call) {
+  if (call.input(1).dtype != DType::Float32) return std::nullopt;
   if (!call.input(1).data || (call.has(2) && !call.input(2).data)) return std::nullopt;
   if (conv::is_depthwise(call)) return conv::pack_depthwise(call);
   if (!conv::winograd_pays(call)) return conv::pack_dense(call);

@@ -18,15 +18,18 @@ gemm::WeightLayout layout_of(const Call& call) {
 
 class WindowProduct {
  public:
-  WindowProduct(TaskBuilder& b, const Geometry& g)
+  WindowProduct(TaskBuilder& b, const Geometry& g, const gemm::PanelSource& panels)
       : g_(g),
+        panels_(panels),
         channels_(g.in_channels / g.groups),
         joins_taps_(g.groups == 1 && g.x.dilation == 1),
         pieces_(b.reserve_local(uint64_t{g.taps()} * gemm::kRows * sizeof(float*))),
         zeros_(std::make_shared<Floats>(channels_ * static_cast<size_t>(g.x.kernel))) {}
 
-  void operator()(const Frame& frame, const gemm::Tile& tile, gemm::Panels panels) const {
-    const float* input = frame.in<float>(0) + tile.batch * channels_;
+  /// The tile's columns may go on through several whole groups, which then share the pointers.
+  void operator()(const Frame& frame, const gemm::Tile& tile) const {
+    const float* input = frame.in<float>(0);
+    const size_t group_columns = g_.out_channels / g_.groups;
     const float** pieces = frame.local_at<const float*>(pieces_);
     const auto width = static_cast<size_t>(g_.x.output);
     size_t line_index = tile.row / width;
@@ -52,8 +55,14 @@ class WindowProduct {
       for (size_t row = rows; row < height; ++row) {
         for (size_t tap = 0; tap < taps; ++tap) pieces[tap * height + row] = zeros_->data();
       }
-      xnnpack::indirect_gemm(rows, tile.columns, joined ? zeros_->size() : channels_, taps, pieces,
-                             panels.data, tile.out + done * g_.out_channels, g_.out_channels);
+      size_t group = tile.batch + tile.column / group_columns;
+      for (size_t column = 0; column < tile.columns; column += group_columns, ++group) {
+        xnnpack::indirect_gemm(
+            rows, std::min(tile.columns, group_columns),
+            {pieces, taps, joined ? zeros_->size() : channels_, group * channels_, zeros_->data()},
+            panels_.matrix(frame, group).from_column(tile.column % group_columns).data,
+            tile.out + done * g_.out_channels + column, g_.out_channels);
+      }
       done += rows;
     }
   }
@@ -90,6 +99,7 @@ class WindowProduct {
   }
 
   Geometry g_;
+  gemm::PanelSource panels_;
   size_t channels_;
   bool joins_taps_;
   size_t pieces_;
@@ -117,19 +127,19 @@ void prepare_dense(TaskBuilder& b, const Geometry& g) {
   const gemm::PanelSource panels(b, layout);
   const size_t columns = layout.matrix.columns;
   const size_t depth = layout.matrix.depth;
-  const gemm::Product product{
-      g.groups, b.output_count() / g.out_channels, columns, depth, columns, g.out_channels};
+  gemm::Product product{g.groups,      b.output_count() / g.out_channels, columns, depth, columns,
+                        g.out_channels};
   if (depth == 0 || g.is_pointwise()) {
     gemm::add_plain_product(b, product, panels, g.in_channels,
                             [depth](size_t group) { return gemm::Factors{group * depth, group}; });
     return;
   }
   b.task.kernel = "indirect gemm";
-  gemm::add_product(
-      b, product,
-      [panels, multiply = WindowProduct(b, g)](const Frame& frame, const gemm::Tile& tile) {
-        multiply(frame, tile, panels.matrix(frame, tile.batch).from_column(tile.column));
-      });
+  if (gemm::kColumns % columns == 0) {
+    product.batches = 1;
+    product.columns = g.out_channels;
+  }
+  gemm::add_product(b, product, WindowProduct(b, g, panels));
 }
 
 }  // namespace siskin::conv

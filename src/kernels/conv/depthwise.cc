@@ -94,8 +94,8 @@ SISKIN_KERNEL void convolve_pixels(const Strips& s, int x, int count, float* out
   }
 }
 
-/// Any window, away from the edges: the pixels share each weight, but no load. A single channel with
-/// stride 1 has four pixels in a vector instead.
+/// Any window, away from the edges: the pixels share each weight, but no load. A single channel
+/// with stride 1 has four pixels in a vector instead.
 SISKIN_KERNEL void convolve_any_strip(const Strips& s, int x, int /*count*/, float* out) {
   const size_t out_step = std::max(s.channels, kLanes);
   const size_t in_step = out_step * static_cast<size_t>(s.x.stride);
@@ -107,9 +107,11 @@ SISKIN_KERNEL void convolve_any_strip(const Strips& s, int x, int /*count*/, flo
 #pragma unroll
     for (F32& sum : sums) sum = load(weights);
     for (const KernelRow* row = s.rows; row != s.rows_end; ++row) {
-      const float* from = reinterpret_cast<const float*>(s.input + row->input) + static_cast<size_t>(s.x.source(x)) * s.channels + channel;
+      const float* from = reinterpret_cast<const float*>(s.input + row->input) +
+                          static_cast<size_t>(s.x.source(x)) * s.channels + channel;
       const float* tap = weights + row->weights;
-      for (const float* end = tap + static_cast<size_t>(s.x.kernel) * kLanes; tap != end; tap += kLanes, from += tap_step) {
+      for (const float* end = tap + static_cast<size_t>(s.x.kernel) * kLanes; tap != end;
+           tap += kLanes, from += tap_step) {
         const F32 weight = load(tap);
         const float* at = from;
 #pragma unroll
@@ -136,39 +138,35 @@ template <int kWidth, int kStride>
 constexpr StripKernels kStrips{convolve_strip<kWidth, kStride, false>,
                                convolve_strip<kWidth, kStride, true>};
 
-StripKernels kernels_for(const Geometry& g) {
-  if (g.in_channels == 1 && g.x.stride == 1) return {convolve_any_strip, convolve_pixels, kStrip * kLanes};
-  if (g.in_channels < kLanes) return {};
-  if (g.x.dilation == 1 && g.x.stride <= 2) {
-    if (g.x.kernel == 3) return g.x.stride == 1 ? kStrips<3, 1> : kStrips<3, 2>;
-    if (g.x.kernel == 5) return g.x.stride == 1 ? kStrips<5, 1> : kStrips<5, 2>;
-    if (g.x.kernel == 7 && g.x.stride == 1) return kStrips<7, 1>;
+StripKernels kernels_for(size_t channels, const Axis& x) {
+  if (channels == 1 && x.stride == 1) return {convolve_any_strip, convolve_pixels, kStrip * kLanes};
+  if (channels < kLanes) return {};
+  if (x.dilation == 1 && x.stride <= 2) {
+    if (x.kernel == 3) return x.stride == 1 ? kStrips<3, 1> : kStrips<3, 2>;
+    if (x.kernel == 5) return x.stride == 1 ? kStrips<5, 1> : kStrips<5, 2>;
+    if (x.kernel == 7 && x.stride == 1) return kStrips<7, 1>;
   }
   return {convolve_any_strip};
 }
 
-/// The pixels from `x` up to `end` of the line that starts at `out`.
-void convolve_run(const Strips& s, const StripKernels& kernels, int x, int end, float* out) {
-  const int start = x;
-  const auto fits = [&](int first) {
-    return first >= start && first + kernels.length <= end && s.x.source(first) >= 0 &&
-           s.x.source(first + kernels.length - 1, s.x.kernel - 1) < s.x.input;
-  };
-  const bool edge_is_slow = kernels.at_edge == convolve_pixels;
-  while (x < end) {
-    // Where edges are slow, a last strip steps back over pixels that are done.
-    int first = x;
-    while (edge_is_slow && first > start && first > x - kernels.length + 2 && !fits(first)) --first;
-    if (fits(first)) {
-      kernels.inside(s, first, kernels.length, out + static_cast<size_t>(first) * s.channels);
-      x = first + kernels.length;
-    } else {
-      const int count = edge_is_slow ? 1 : std::min(kernels.length, end - x);
-      kernels.at_edge(s, x, count, out + static_cast<size_t>(x) * s.channels);
-      x += count;
+void pack_vectors(const float* weights, const float* bias, size_t channels, size_t taps,
+                  float* packed, size_t begin, size_t end) {
+  for (size_t vector = begin; vector < end; ++vector) {
+    for (size_t lane = 0; lane < kLanes; ++lane) {
+      const size_t channel = std::min(first_channel(vector, channels) + lane, channels - 1);
+      float* to = packed + vector * floats_per_vector(taps) + lane;
+      to[0] = bias ? bias[channel] : 0;
+      for (size_t tap = 0; tap < taps; ++tap)
+        to[(tap + 1) * kLanes] = weights[channel * taps + tap];
     }
   }
 }
+
+uint64_t packed_bytes(size_t channels, size_t taps) {
+  return uint64_t{divide_up(channels, kLanes)} * (uint64_t{taps} + 1) * kLanes * sizeof(float);
+}
+
+}  // namespace
 
 size_t floats_per_vector(size_t taps) { return (taps + 1) * kLanes; }
 
@@ -194,11 +192,21 @@ KernelRow* list_rows(const Geometry& g, Geometry::Line line, KernelRow* rows,
 
 void convolve_line(const Strips& s, int from, int to, float* out) {
   const StripKernels kernels = kernels_for(s.channels, s.x);
-  for (int x = from; x < to; x += kStrip, out += kStrip * s.channels) {
-    const int count = std::min(kStrip, to - x);
-    const bool inside = count == kStrip && s.x.source(x) >= 0 &&
-                        s.x.source(x + kStrip - 1, s.x.kernel - 1) < s.x.input;
-    (inside ? kernels.inside : kernels.at_edge)(s, x, count, out);
+  const auto fits = [&](int first) {
+    return first + kernels.length <= to && s.x.source(first) >= 0 &&
+           s.x.source(first + kernels.length - 1, s.x.kernel - 1) < s.x.input;
+  };
+  const bool edge_is_slow = kernels.at_edge == convolve_pixels && kernels.inside != convolve_pixels;
+  for (int x = from; x < to;) {
+    // Where edges are slow, a last strip steps back over pixels that are done.
+    int first = x;
+    while (edge_is_slow && first > std::max(from, x - kernels.length + 2) && !fits(first)) --first;
+    const bool inside = fits(first);
+    if (inside) x = first;
+    const int count = !inside && edge_is_slow ? 1 : std::min(kernels.length, to - x);
+    (inside ? kernels.inside : kernels.at_edge)(s, x, count,
+                                                out + static_cast<size_t>(x - from) * s.channels);
+    x += count;
   }
 }
 

@@ -154,6 +154,7 @@ class TransposedConvolution {
 }  // namespace
 
 std::optional<PackedWeights> pack_conv_transpose(const Call& call) {
+  if (call.input(1).dtype != DType::Float32) return std::nullopt;
   return call.input(1).data ? gemm::pack_constant(call, layout_of(call)) : std::nullopt;
 }
 

@@ -1,8 +1,9 @@
 #include "kernels/elementwise/vector_loops.h"
 
+#include <cmath>
+
 #include "kernels/elementwise/scalar_math.h"
-#include "kernels/simd.h"
-#include "kernels/simd_math.h"
+#include "kernels/elementwise/vector_math.h"
 
 namespace siskin {
 namespace {
@@ -82,7 +83,7 @@ void zip(const Block& block, BlockOperand a, BlockOperand b, F f) {
 }
 
 void zip_scalars(const Block& block, BlockOperand a, BlockOperand b,
-                 FunctionRef<double(double, double)> f) {
+                 FunctionRef<double(float, float)> f) {
   for (size_t row = 0; row < block.rows; ++row, a.data += a.stride, b.data += b.stride) {
     for (size_t i = 0; i < block.columns; ++i) {
       block.out[row * block.out_stride + i] =
@@ -96,6 +97,12 @@ SISKIN_INLINE F32 hard_sigmoid(F32 x, F32 alpha, F32 beta) {
 }
 
 SISKIN_INLINE F32 prelu(F32 x, F32 slope) { return select(x < splat(0), x * slope, x); }
+
+/// For the lanes that a vector function does not cover.
+[[gnu::noinline]] F32 lane_by_lane(UnaryKind kind, F32 x) {
+  for (size_t i = 0; i < kLanes; ++i) x[i] = static_cast<float>(evaluate_unary({kind}, x[i]));
+  return x;
+}
 
 }  // namespace
 
@@ -133,6 +140,29 @@ void apply_unary(const op::Unary& unary, const Block& whole, BlockOperand x) {
       return other([](F32 v, F32, F32) { return exp(v); });
     case Tanh:
       return other([](F32 v, F32, F32) { return tanh(v); });
+    case Sign:
+      return other([](F32 v, F32, F32) {
+        return select(v > F32{}, constant(1), select(v < F32{}, constant(-1), v));
+      });
+    case Softsign:
+      return other([](F32 v, F32, F32) { return v / (abs(v) + constant(1)); });
+    case Softplus:
+      return other([](F32 v, F32, F32) { return softplus(v); });
+    case Elu:
+      return other([](F32 v, F32 alpha, F32) {
+        return select(v < F32{}, alpha * expm1_of_non_positive(at_most(v, F32{})), v);
+      });
+    case ThresholdedRelu:
+      return other([](F32 v, F32 alpha, F32) { return (F32)((I32)v & (v > alpha)); });
+    case Log:
+      return other(
+          [](F32 v, F32, F32) { return is_positive_normal(v) ? log(v) : lane_by_lane(Log, v); });
+    case Sin:
+    case Cos:
+      return map(block, x, unary.kind == Cos ? 1 : 0, 0,
+                 [kind = unary.kind](F32 v, F32 quarters, F32) {
+                   return is_moderate_angle(v) ? sine(v, quarters) : lane_by_lane(kind, v);
+                 });
     case Erf:
       return other([](F32 v, F32, F32) { return erf(v); });
     case Sigmoid:
@@ -172,6 +202,8 @@ void apply_binary(BinaryKind kind, const Block& whole, BlockOperand a, BlockOper
       return zip<1, true>(block, a, b, [](F32 x, F32 y) { return max(x, y); });
     case PRelu:
       return zip<2, false>(block, a, b, [](F32 x, F32 y) { return prelu(x, y); });
+    case Pow:
+      return zip_scalars(block, a, b, [](float x, float y) { return std::pow(x, y); });
     default:
       return zip_scalars(block, a, b,
                          [&](double x, double y) { return evaluate_binary(kind, x, y); });
@@ -192,6 +224,14 @@ double unary_nanoseconds(UnaryKind kind) {
     case HardSwish:
     case LeakyRelu:
       return 0.08;
+    case Sign:
+    case Softsign:
+    case Softplus:
+    case Elu:
+    case ThresholdedRelu:
+    case Log:
+    case Sin:
+    case Cos:
     case Sqrt:
     case Reciprocal:
     case Exp:

@@ -23,9 +23,9 @@ struct BlockOperand {
   bool splat = false;
 };
 
-void apply_unary(const op::Unary& unary, const Block& block, BlockOperand x);
+void apply_unary(const op::Unary& unary, const Block& whole, BlockOperand x);
 /// At most one operand is a splat.
-void apply_binary(BinaryKind kind, const Block& block, BlockOperand a, BlockOperand b);
+void apply_binary(BinaryKind kind, const Block& whole, BlockOperand a, BlockOperand b);
 
 /// Roughly how long an element takes.
 double unary_nanoseconds(UnaryKind kind);

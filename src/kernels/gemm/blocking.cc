@@ -20,8 +20,8 @@ constexpr size_t kTileFloats = 2048;
 size_t block_columns(const Product& product) {
   if (product.streams) return 4 * kColumns;
   const size_t floats = product.rows <= kFewRows ? kFewRowsBlockFloats : kBlockFloats;
-  // A single row is done four panels at a time.
-  const size_t unit = product.rows % product.tile_rows == 1 ? 4 * kColumns : kColumns;
+  // One row or two are done up to four panels at a time.
+  const size_t unit = (product.rows - 1) % product.tile_rows < 2 ? 4 * kColumns : kColumns;
   const size_t most =
       std::max(floats * product.weights_per_float / (product.depth + 1) / unit, size_t{1}) * unit;
   size_t blocks = divide_up(product.columns, most);

@@ -34,27 +34,29 @@ void pack_panel(const Weights& weights, size_t first, float* to) {
   }
 }
 
-/// A row by four panels. XNNPACK's 1x8 tile has two sums, each waiting on itself; eight keep the
-/// multipliers busy (bench/kernels has the comparison).
-constexpr size_t kVectorPanels = 4;
-
-SISKIN_KERNEL void multiply_vector(const float* a, Panels b, float* c) {
+/// One row by four panels, or two by two. XNNPACK's 1x8 tile has two sums, each waiting on itself;
+/// eight keep the multipliers busy (bench/kernels has the comparison).
+template <size_t kHeight>
+SISKIN_KERNEL void multiply_wide(const float* a, size_t a_stride, Panels b, float* c,
+                                 size_t c_stride) {
+  constexpr size_t kSums = 8;
   const size_t panel = (b.depth + 1) * kColumns;
   const float* w = b.data;
-  F32 sums[2 * kVectorPanels];
+  const auto weights = [&](size_t i) { return simd::load(w + i / 2 * panel + i % 2 * kLanes); };
+  F32 sums[kSums];
 #pragma unroll
-  for (size_t i = 0; i < 2 * kVectorPanels; ++i)
-    sums[i] = simd::load(w + i / 2 * panel + i % 2 * kLanes);
+  for (size_t i = 0; i < kSums; ++i) sums[i] = weights(i / kHeight);
   for (const float* end = a + b.depth; a != end; ++a) {
     w += kColumns;
-    const F32 x = simd::splat(*a);
 #pragma unroll
-    for (size_t i = 0; i < 2 * kVectorPanels; ++i) {
-      sums[i] = simd::multiply_add(x, simd::load(w + i / 2 * panel + i % 2 * kLanes), sums[i]);
+    for (size_t i = 0; i < kSums; ++i) {
+      sums[i] =
+          simd::multiply_add(simd::splat(a[i % kHeight * a_stride]), weights(i / kHeight), sums[i]);
     }
   }
 #pragma unroll
-  for (size_t i = 0; i < 2 * kVectorPanels; ++i) simd::store(c + i * kLanes, sums[i]);
+  for (size_t i = 0; i < kSums; ++i)
+    simd::store(c + i % kHeight * c_stride + i / kHeight * kLanes, sums[i]);
 }
 
 }  // namespace
@@ -75,7 +77,7 @@ void multiply(size_t rows, size_t columns, const float* a, size_t a_stride, Pane
     for (size_t row = 0; row < rows; ++row) std::copy_n(b.data, columns, c + row * c_stride);
     return;
   }
-  while (rows > 1) {
+  while (rows > 2) {
     const size_t tile = next_tile_rows(rows);
     xnnpack::gemm(tile, columns, b.depth, a, a_stride, b.data, c, c_stride);
     rows -= tile;
@@ -83,12 +85,15 @@ void multiply(size_t rows, size_t columns, const float* a, size_t a_stride, Pane
     c += tile * c_stride;
   }
   if (rows == 0) return;
-  constexpr size_t kWidth = kVectorPanels * kColumns;
+  const size_t width = 4 * kColumns / rows;
   size_t done = 0;
-  for (; done + kWidth <= columns; done += kWidth)
-    multiply_vector(a, b.from_column(done), c + done);
+  for (; done + width <= columns; done += width) {
+    (rows == 1 ? multiply_wide<1> : multiply_wide<2>)(a, a_stride, b.from_column(done), c + done,
+                                                      c_stride);
+  }
   if (done < columns)
-    xnnpack::gemm(1, columns - done, b.depth, a, 0, b.from_column(done).data, c + done, 0);
+    xnnpack::gemm(rows, columns - done, b.depth, a, a_stride, b.from_column(done).data, c + done,
+                  c_stride);
 }
 
 }  // namespace siskin::gemm

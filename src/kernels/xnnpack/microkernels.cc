@@ -33,14 +33,14 @@ void gemm(size_t rows, size_t columns, size_t depth, const float* a, size_t a_st
          kColumns * kFloat, &kNoParameters);
 }
 
-void indirect_gemm(size_t rows, size_t columns, size_t depth, size_t taps, const float** pieces,
-                   const float* panels, float* c, size_t c_stride) {
+void indirect_gemm(size_t rows, size_t columns, const Pieces& a, const float* panels, float* c,
+                   size_t c_stride) {
   const auto kernel = rows == 1   ? SISKIN_MICROKERNEL(igemm, 1)
                       : rows <= 4 ? SISKIN_MICROKERNEL(igemm, 4)
                                   : SISKIN_FULL_MICROKERNEL(igemm);
-  // With an offset of 0, the kernel need not tell the padding from the input.
-  kernel(rows, columns, depth * kFloat, taps * tile_rows(rows) * sizeof(void*), pieces, panels, c,
-         c_stride * kFloat, kColumns * kFloat, 0, panels, &kNoParameters);
+  kernel(rows, columns, a.depth * kFloat, a.taps * tile_rows(rows) * sizeof(void*), a.pointers,
+         panels, c, c_stride * kFloat, kColumns * kFloat, a.offset * kFloat, a.zeros,
+         &kNoParameters);
 }
 
 }  // namespace siskin::xnnpack

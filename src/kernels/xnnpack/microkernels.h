@@ -22,9 +22,18 @@ size_t tile_rows(size_t rows);
 void gemm(size_t rows, size_t columns, size_t depth, const float* a, size_t a_stride,
           const float* panels, float* c, size_t c_stride);
 
-/// The rows of A are in `taps` pieces of `depth` each. `pieces` has `tile_rows(rows)` readable
-/// pointers for each tap.
-void indirect_gemm(size_t rows, size_t columns, size_t depth, size_t taps, const float** pieces,
-                   const float* panels, float* c, size_t c_stride);
+/// The rows of A are in `taps` pieces of `depth` each.
+struct Pieces {
+  /// `tile_rows(rows)` readable pointers for each tap.
+  const float** pointers;
+  size_t taps;
+  size_t depth;
+  /// Added to each pointer but those to `zeros`.
+  size_t offset;
+  const float* zeros;
+};
+
+void indirect_gemm(size_t rows, size_t columns, const Pieces& a, const float* panels, float* c,
+                   size_t c_stride);
 
 }  // namespace siskin::xnnpack
