@@ -43,6 +43,17 @@ export const runner = {
     if (threads !== task.threads) throw new Error(`got ${threads} of ${task.threads} threads`);
   },
 
+  /** The milliseconds of the page's own loading, then of the engine's, the model's and one run. */
+  async firstResult(task: Task, settings: Settings) {
+    const inputs = seededInputs(task.inputs);
+    const start = performance.now();
+    session = await openSession({ ...task, inputs }, settings);
+    await session.run();
+    return (
+      performance.now() - start + (performance.getEntriesByType('navigation')[0]?.duration ?? 0)
+    );
+  },
+
   outputs: () => session.run(),
 
   flops: async () => session.flops?.(),

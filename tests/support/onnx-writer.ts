@@ -56,8 +56,8 @@ export function writeModel({ opset = 17, irVersion = 10, ...graph }: Model): Uin
   return encode('Model', { irVersion, opsets, graph: graphFields(graph) });
 }
 
-function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph) {
-  const valueInfos = (types) =>
+function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph): object {
+  const valueInfos = (types: Graph['outputs']) =>
     Object.entries(types).map(([name, type]) => ({ name, type: type && typeFields(type) }));
   return {
     name: 'graph',
@@ -73,7 +73,7 @@ function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph) 
   };
 }
 
-function typeFields(type: ValueType) {
+function typeFields(type: ValueType): object {
   if (typeof type === 'string') return { tensor: { dataType: DTYPES[type].onnx } };
   if ('sequence' in type) return { sequence: { element: typeFields(type.sequence) } };
   if ('optional' in type) return { maybe: { element: typeFields(type.optional) } };
@@ -82,35 +82,36 @@ function typeFields(type: ValueType) {
 }
 
 function tensorFields({ dtype, shape, data }: Tensor) {
+  const view = data as unknown as ArrayBufferView;
   const content =
     dtype === 'string'
       ? { strings: data }
-      : { raw: Buffer.from(data.buffer, data.byteOffset, data.byteLength) };
+      : { raw: Buffer.from(view.buffer, view.byteOffset, view.byteLength) };
   return { dataType: DTYPES[dtype].onnx, dims: shape, ...content };
 }
 
 // A list of a kind has the type number of the kind plus 5, and the field's name in the plural.
 const ATTRIBUTE_KINDS = {
   float: { type: 1, write: Number },
-  int: { type: 2, write: (value) => BigInt(value).toString() },
+  int: { type: 2, write: (value: number) => BigInt(value).toString() },
   string: { type: 3, write: String },
   tensor: { type: 4, write: tensorFields },
   graph: { type: 5, write: graphFields },
 };
 
-function kindOf(items) {
+function kindOf(items: unknown[]) {
   if (items.every((item) => typeof item === 'bigint' || Number.isInteger(item))) return 'int';
   if (typeof items[0] === 'number') return 'float';
   if (typeof items[0] === 'string') return 'string';
-  return 'nodes' in items[0] ? 'graph' : 'tensor';
+  return 'nodes' in Object(items[0]) ? 'graph' : 'tensor';
 }
 
-function attributeFields(attribute) {
-  const marked = attribute.float ?? attribute.floats;
+function attributeFields(attribute: unknown): object {
+  const marked = Object(attribute).float ?? Object(attribute).floats;
   const value = marked ?? attribute;
   const kind = marked === undefined ? kindOf([value].flat()) : 'float';
   const { type, write } = ATTRIBUTE_KINDS[kind];
   return Array.isArray(value)
-    ? { type: type + 5, [`${kind}s`]: value.map((item) => write(item)) }
-    : { type, [kind]: write(value) };
+    ? { type: type + 5, [`${kind}s`]: value.map((item) => write(item as never)) }
+    : { type, [kind]: write(value as never) };
 }

@@ -56,7 +56,7 @@ function toStored(dtype: DType, value: Element) {
  */
 export function tensor(dtype: DType, shape: number[], values: Iterable<Element>): Tensor {
   const stored = Array.from(values, (value) => toStored(dtype, value));
-  return { dtype, shape, data: DTYPES[dtype].array.from(stored) };
+  return { dtype, shape, data: (DTYPES[dtype].array as ArrayConstructor).from(stored) };
 }
 
 export const scalar = (dtype: DType, value: Element) => tensor(dtype, [], [value]);
@@ -67,7 +67,7 @@ export const vector = (dtype: DType, values: Element[]) => tensor(dtype, [values
 export function valuesOf({ dtype, data }: Tensor): ArrayLike<Element> {
   if (dtype !== 'float16' && dtype !== 'bfloat16') return data;
   return Float32Array.from(data, (bits) => {
-    scratch.setUint32(0, bits << 16);
+    scratch.setUint32(0, Number(bits) << 16);
     return dtype === 'float16' ? getFloat16(scratch, 0) : scratch.getFloat32(0);
   });
 }
