@@ -46,6 +46,15 @@ size_t check_input(const Port& port, DType dtype, std::span<const int64_t> shape
   return byte_size(dtype, shape);
 }
 
+void normalize_booleans(const Buffer& memory, size_t count) {
+  // Eight at a time, into the buffer's padding: adding 0x7F carries any low bit to the top of its
+  // byte.
+  constexpr uint64_t kLow = 0x7F7F'7F7F'7F7F'7F7F;
+  for (uint64_t& eight : std::span(memory.as<uint64_t>(), divide_up(count, sizeof(uint64_t)))) {
+    eight = ((((eight & kLow) + kLow) | eight) & ~kLow) >> 7;
+  }
+}
+
 void deduce_shape(const Port& port, size_t length, Ints& shape) {
   shape.clear();
   size_t open_count = port.shape ? 0 : 2;

@@ -14,4 +14,7 @@ size_t check_input(const Port& port, DType dtype, std::span<const int64_t> shape
 /// several.
 void deduce_shape(const Port& port, size_t length, Ints& shape);
 
+/// Turns every byte but 0 into 1, which is what kernels take a boolean to be.
+void normalize_booleans(const Buffer& memory, size_t count);
+
 }  // namespace siskin

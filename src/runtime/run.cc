@@ -64,11 +64,8 @@ void Run::start(const RunOptions& options) {
       fail(ErrorCode::InvalidInput, "input \"{}\" is missing.",
            {state_->program->graph.inputs[i].name});
     }
-    if (argument.dtype != DType::Bool) continue;
-    // Kernels take a boolean to be 0 or 1.
-    for (std::byte& flag : input.memory.bytes().first(byte_size(DType::Bool, argument.shape))) {
-      flag = std::min(flag, std::byte{1});
-    }
+    if (argument.dtype == DType::Bool)
+      normalize_booleans(input.memory, byte_size(DType::Bool, argument.shape));
   }
   RunContext& context = state_->context;
   context.scheduler.set_threads(std::max<size_t>(options.threads, 1));
