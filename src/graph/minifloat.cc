@@ -48,9 +48,10 @@ bool lacks_negative_zero(DType dtype) {
 /// float8e8m0 holds only powers of two. It rounds up, as block scales must.
 uint32_t encode_power_of_two(double value, bool saturate) {
   if (std::isnan(value)) return 0xFF;
-  const double exponent = std::ceil(std::log2(std::fabs(value))) + 127;
-  if (!saturate && exponent > 254) return 0xFF;
-  return static_cast<uint32_t>(std::clamp(exponent, 0.0, 254.0));
+  const double size = std::clamp(std::fabs(value), 0x1p-127, 0x1p127);
+  if (!saturate && size != std::fabs(value)) return 0xFF;
+  const int exponent = std::ilogb(size);
+  return static_cast<uint32_t>(exponent + (size > std::ldexp(1.0, exponent) ? 128 : 127));
 }
 
 }  // namespace

@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "graph/axes.h"
+#include "graph/ops/indexing.h"
+#include "graph/ops/ordering.h"
 
 namespace siskin {
 
@@ -93,24 +95,18 @@ Value tile(Builder& b, Value x, Value repeats, size_t rank) {
   return b.reshape(repeated, b.shape_of(x) * counts);
 }
 
-Value gather_at(Builder& b, Value x, const Values& indices) {
-  Value place = b.integer(0);
-  int64_t axis = 0;
+Value index_tuples(Builder& b, const Values& indices) {
+  Value zeros = b.integer(0);
+  for (const Value index : indices) zeros = b.broadcast(zeros, b.shape_of(index));
+  Values parts;
   for (const Value index : indices) {
-    const Value size = b.reshape(b.dim_of(x, axis++), Ints{});
-    // Looking an index up in 0, 1, … checks its range, and resolves a negative one.
-    place = place * size + b.gather(count_to(b, size), index);
+    parts.push_back(b.unsqueeze(b.broadcast(b.cast(index, DType::Int64), b.shape_of(zeros)), {-1}));
   }
-  const Value rows = b.concat({product_of(b, dims_of(b, x, 0, axis)), dims_of(b, x, axis)}, 0);
-  return b.gather(b.reshape(x, rows), place);
+  return b.concat(parts, -1);
 }
 
-Value gather_elements(Builder& b, Value x, Value indices, int64_t axis, size_t rank) {
-  if (indices.rank().value_or(rank) != rank) invalid_model("its data and indices differ in rank");
-  Values all;
-  for (size_t i = 0; i < rank; ++i) all.push_back(coordinates(b, indices, static_cast<int64_t>(i)));
-  all[resolve_axis(axis, rank)] = indices;
-  return gather_at(b, x, all);
+Value gather_at(Builder& b, Value x, const Values& indices) {
+  return b.add(op::GatherND{}, {x, index_tuples(b, indices)});
 }
 
 Value reduce_over(Builder& b, ReduceKind kind, Value x, Value axes) {
@@ -118,12 +114,7 @@ Value reduce_over(Builder& b, ReduceKind kind, Value x, Value axes) {
 }
 
 Value arg_reduce(Builder& b, ReduceKind kind, Value x, int64_t axis, bool keep_dims, bool last) {
-  if (x.dim(axis) == 0) invalid_model("an empty axis has no greatest or least element");
-  Value wins = b.equal(x, b.reduce(kind, x, {axis}));
-  if (is_float(x.dtype())) wins = b.binary(BinaryKind::Or, wins, is_nan(b, x));
-  const Value places =
-      b.select(wins, coordinates(b, x, axis), b.integer(last ? 0 : kMaxTensorBytes));
-  return b.reduce(last ? ReduceKind::Max : ReduceKind::Min, places, {axis}, keep_dims);
+  return b.add(op::ArgReduce{axis, kind == ReduceKind::Max, keep_dims, last}, {x});
 }
 
 Value non_zero(Builder& b, Value x) {

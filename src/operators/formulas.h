@@ -35,10 +35,10 @@ Value coordinates(Builder& b, Value x, int64_t axis);
 Value flatten(Builder& b, Value x, int64_t axis);
 Value tile(Builder& b, Value x, Value repeats, size_t rank);
 
+/// Broadcasts indices for some axes against each other, and stacks them along a new last axis.
+Value index_tuples(Builder& b, const Values& indices);
 /// Gathers from the first axes of `x` at once, given indices for each, which broadcast.
 Value gather_at(Builder& b, Value x, const Values& indices);
-/// Each index replaces its own coordinate on `axis`.
-Value gather_elements(Builder& b, Value x, Value indices, int64_t axis, size_t rank);
 
 /// Reduces `x` over a list of axes, and keeps them. An empty list reduces none.
 Value reduce_over(Builder& b, ReduceKind kind, Value x, Value axes);

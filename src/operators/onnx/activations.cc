@@ -111,26 +111,9 @@ Value hardmax(Builder& b, BoundNode& node) {
   });
 }
 
-/// Outside training, nothing is dropped.
-Value dropout(Builder& b, BoundNode& node) {
-  for (const char* attribute : {"ratio", "seed", "is_test"}) node.ignore(attribute);
-  const Value x = node.input(0);
-  const Value ratio = node.optional_input(1);
-  const Value training = node.optional_input(2);
-  if (training && training.type().scalar() != 0 && !(ratio && ratio.type().scalar() == 0)) {
-    node.lacks("training_mode");
-  }
-  if (node.has_output(1)) {
-    node.set_output(
-        1, b.broadcast(b.scalar(1, node.version() < 10 ? x.dtype() : DType::Bool), b.shape_of(x)));
-  }
-  return x;
-}
-
 constexpr Operator kTable[] = {
     {"Celu", celu, Operator::Widened},
     {"Clip", clip},
-    {"Dropout", dropout},
     {"Elu", with_alpha, UnaryKind::Elu},
     {"Gelu", gelu},
     {"HardSigmoid", hard_sigmoid},

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "graph/axes.h"
+#include "graph/ops/numeric.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
@@ -96,15 +97,28 @@ Value where(Builder& b, BoundNode& node) {
 Value cast_to(Builder& b, BoundNode& node, DType to) {
   const Value x = node.input(0);
   const bool saturate = node.flag("saturate", true);
-  if (node.choice("round_mode", "up down nearest") != 0 && to == DType::Float8E8M0) {
-    node.lacks("a round_mode other than \"up\"");
-  }
-  return x.dtype() == to ? x : b.add(op::Cast{to, saturate}, {x});
+  const size_t rounding = node.choice("round_mode", "up down nearest");
+  if (x.dtype() == to) return x;
+  const Value y = b.add(op::Cast{to, saturate}, {x});
+  if (rounding == 0 || to != DType::Float8E8M0) return y;
+  // The cast has rounded up to a power of two.
+  const Value above = b.cast(y, DType::Float64);
+  const Value goes_down = b.less(b.cast(x, DType::Float64), above * (rounding == 1 ? 1 : 0.75));
+  return b.cast(b.select(goes_down, above / 2, above), to);
 }
 
 Value cast(Builder& b, BoundNode& node) { return cast_to(b, node, node.dtype("to")); }
 
 Value cast_like(Builder& b, BoundNode& node) { return cast_to(b, node, node.input(1).dtype()); }
+
+Value bit_cast(Builder& b, BoundNode& node) {
+  const Value x = node.input(0);
+  const DType to = node.dtype("to");
+  if (bits_of(to) != bits_of(x.dtype())) {
+    invalid_model("{} and {} differ in width", {name_of(x.dtype()), name_of(to)});
+  }
+  return b.cast(b.add(op::Bitcast{to == DType::Bool ? DType::UInt8 : to}, {x}), to);
+}
 
 constexpr Operator kTable[] = {
     {"Abs", unary, UnaryKind::Abs},
@@ -116,6 +130,7 @@ constexpr Operator kTable[] = {
     {"Asinh", unary, UnaryKind::Asinh},
     {"Atan", unary, UnaryKind::Atan},
     {"Atanh", unary, UnaryKind::Atanh},
+    {"BitCast", bit_cast},
     {"BitShift", bit_shift},
     {"BitwiseAnd", binary, BinaryKind::And},
     {"BitwiseNot", unary, UnaryKind::Not},

@@ -1,5 +1,6 @@
+#include "graph/ops/indexing.h"
+
 #include "base/error.h"
-#include "base/limits.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
@@ -11,25 +12,11 @@ Value gather(Builder& b, BoundNode& node) {
 }
 
 Value gather_each(Builder& b, BoundNode& node) {
-  const Value x = node.input(0);
-  const Value indices = node.input(1);
-  return gather_elements(b, x, indices, node.integer("axis", 0), node.rank(x.rank() ? x : indices));
+  return b.add(op::GatherElements{node.integer("axis", 0)}, node.inputs_from(0));
 }
 
 Value gather_nd(Builder& b, BoundNode& node) {
-  const Value tuples = node.input(1);
-  const int64_t batch_axes = node.integer("batch_dims", 0);
-  const Dim length = tuples.dim(-1);
-  if (!length.known()) node.lacks("index tuples of unknown length");
-  constexpr auto kMost = static_cast<int64_t>(kMaxRank);
-  if (batch_axes < 0 || batch_axes > kMost || length.value() < 1 || length.value() > kMost) {
-    invalid_model("the indices {} do not fit the data", {to_string(tuples.type())});
-  }
-  const auto component = [&](int64_t i) { return b.gather(tuples, b.integer(i), -1); };
-  Values indices;
-  for (int64_t i = 0; i < batch_axes; ++i) indices.push_back(coordinates(b, component(0), i));
-  for (int64_t i = 0; i < length.value(); ++i) indices.push_back(component(i));
-  return gather_at(b, node.input(0), indices);
+  return b.add(op::GatherND{node.integer("batch_dims", 0)}, node.inputs_from(0));
 }
 
 Value reverse_sequence(Builder& b, BoundNode& node) {

@@ -1,4 +1,4 @@
-#include "operators/formulas.h"
+#include "graph/ops/indexing.h"
 #include "operators/onnx/dialect.h"
 
 namespace siskin::onnx {
@@ -14,8 +14,7 @@ Value loss_of(Builder& b, BoundNode& node, Value log_probabilities) {
   const Value by_class =
       node.optional_input(2) ? node.input(2) : b.broadcast(b.scalar(1, x.dtype()), b.dim_of(x, 1));
   const Value weight = b.gather(by_class, target);
-  const Value chosen =
-      b.squeeze(gather_elements(b, x, b.unsqueeze(target, {1}), 1, node.rank(x)), {1});
+  const Value chosen = b.squeeze(b.add(op::GatherElements{1}, {x, b.unsqueeze(target, {1})}), {1});
   const Value zero = b.scalar(0, x.dtype());
   const Value losses = b.select(ignored, zero, -chosen * weight);
 

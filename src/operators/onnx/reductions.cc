@@ -1,3 +1,4 @@
+#include "graph/ops/numeric.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
@@ -69,9 +70,20 @@ Value find_extreme(Builder& b, BoundNode& node) {
                     node.flag("keepdims", true), node.flag("select_last_index"));
 }
 
+Value cumulative(Builder& b, BoundNode& node) {
+  const op::Cumulative attrs{node.variant<ReduceKind>() == ReduceKind::Product,
+                             node.flag("exclusive"), node.flag("reverse")};
+  return b.add(attrs, node.inputs_from(0));
+}
+
+Value determinant(Builder& b, BoundNode& node) { return b.add(op::Det{}, {node.input(0)}); }
+
 constexpr Operator kTable[] = {
     {"ArgMax", find_extreme, ReduceKind::Max, Operator::Widened},
     {"ArgMin", find_extreme, ReduceKind::Min, Operator::Widened},
+    {"CumProd", cumulative, ReduceKind::Product},
+    {"CumSum", cumulative, ReduceKind::Sum},
+    {"Det", determinant},
     {"ReduceL1", l1, Operator::Widened},
     {"ReduceL2", l2, Operator::Widened},
     {"ReduceLogSum", log_sum, Operator::Widened},
