@@ -51,7 +51,7 @@ bool ConstantFolder::can_afford(const Node& node, const Types& results) {
 
 Values ConstantFolder::fold(Builder& b, const Node& node, const Call& call, const Types& results) {
   if (keeps_bytes && node.op() == Op::Dequantize && patterns::dequantized(node.output()) &&
-      results[0].count() != 1)
+      (results[0].count() != 1 || node.output().rank() > 1))
     return {};
   std::optional<std::vector<Tensor>> tensors;
   if (results.size() == 1 && results[0].ints()) {

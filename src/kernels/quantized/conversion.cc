@@ -111,10 +111,7 @@ void dequantize_bytes(const Conversion& c, const Frame& frame, const Run& run) {
   }
   c.read_zero_points(frame, run, std::span(spare).first(run.count));
   if (is_float(attrs.to)) {
-    for (size_t i = 0; i < run.count; ++i) {
-      // Adding a zero would lose the sign of another.
-      if (spare[i] != 0) x[i] += spare[i];
-    }
+    for (size_t i = 0; i < run.count && c.zero_points > 0; ++i) x[i] += spare[i];
     return write_elements(attrs.to, frame.out(), run.first, x, attrs.saturate);
   }
   const auto low = static_cast<double>(lowest_integer(attrs.to));
