@@ -1,11 +1,15 @@
 // The package's entry for pages, workers and worklets.
+import { convertModel } from './api/convert.ts';
+import { inspectModel } from './api/inspect.ts';
+import type { Inspection, InspectOptions } from './api/inspection-types.ts';
 import { loadModel } from './api/load.ts';
-import type { LoadOptions, Model, ModelSource } from './api/types.ts';
+import type { ConvertOptions, LoadOptions, Model, ModelSource } from './api/types.ts';
 import { compile } from './client/compile.ts';
 import { inlineCopy } from './client/files.ts';
 import type { Platform } from './client/platform.ts';
 import { whenListening } from './engine/index.ts';
 
+export type * from './api/inspection-types.ts';
 export type * from './api/types.ts';
 export { SiskinError } from './engine/index.ts';
 
@@ -42,6 +46,14 @@ const platform: Platform = {
 /** Loads a model. The format is told from the bytes. */
 export const load = (source: ModelSource, options?: LoadOptions): Promise<Model> =>
   loadModel(platform, source, options);
+
+/** Optimizes a model, and gives it as the bytes of a .siskin file, which loads faster. */
+export const convert = (source: ModelSource, options?: ConvertOptions): Promise<Uint8Array> =>
+  convertModel(platform, source, options);
+
+/** Lists a model's nodes and values, also where it cannot run. */
+export const inspect = (source: ModelSource, options?: InspectOptions): Promise<Inspection> =>
+  inspectModel(platform, source, options);
 
 /** Compiles the best engine for this machine, for the `wasm` option of a thread that cannot fetch. */
 export const compileEngine = (): Promise<WebAssembly.Module> => compile(platform);

@@ -2,11 +2,11 @@ import { aborted, orAbort } from '../client/abort.ts';
 import type { Connection } from '../client/connection.ts';
 import { leaseEngine } from '../client/engines.ts';
 import type { Platform } from '../client/platform.ts';
-import { allocate } from '../engine/index.ts';
 import { classOf } from './describe.ts';
 import { LoadedModel } from './model.ts';
 import { checkOptions, LOAD_OPTIONS } from './options.ts';
-import { type ModelFile, readSource } from './source.ts';
+import { sendFile } from './send-file.ts';
+import { readSource } from './source.ts';
 import type { LoadOptions, Model, ModelSource } from './types.ts';
 
 const MOST_THREADS = 32;
@@ -23,19 +23,6 @@ async function startThreads(
   const count = Math.min(threads, MOST_THREADS);
   if (count === 1 || !platform.canUseThreads(!connection.service)) return 1;
   return Math.min(count, await connection.call({ op: 'threads', model, count }, { signal }));
-}
-
-function sendFile(connection: Connection, model: number, file: ModelFile, options: LoadOptions) {
-  const { outputs = [], dims = {}, optimize = true, signal } = options;
-  let { bytes } = file;
-  let transfer: ArrayBuffer[] | undefined;
-  if (!connection.service) {
-    const shared = file.borrowed || bytes.length !== bytes.buffer.byteLength;
-    if (shared) bytes = allocate('uint8', bytes) as typeof bytes;
-    transfer = [bytes.buffer as ArrayBuffer];
-  }
-  const settings = { outputs: [...new Set(outputs)], dims: Object.entries(dims), optimize };
-  return connection.call({ op: 'load', model, file: bytes, ...settings }, { signal, transfer });
 }
 
 export async function loadModel(
@@ -59,7 +46,9 @@ export async function loadModel(
     free = freeing(connection, id, lease.release);
     const threads = startThreads(platform, connection, id, options);
     threads.catch(() => {});
-    const ports = await sendFile(connection, id, await orAbort(reading, signal), options);
+    const file = await orAbort(reading, signal);
+    const delivery = { platform, connection, source, file, options };
+    const ports = await sendFile({ op: 'load', model: id }, delivery);
     return new LoadedModel({ connection, id, ports, threads: await threads, free });
   } catch (error) {
     free();

@@ -1,6 +1,7 @@
 import { invalidInput } from '../engine/index.ts';
 import { classOf, describe, isRecord, listNames } from './describe.ts';
-import type { LoadOptions, RunOptions, RunSyncOptions } from './types.ts';
+import type { InspectOptions } from './inspection-types.ts';
+import type { ConvertOptions, LoadOptions, RunOptions, RunSyncOptions } from './types.ts';
 
 type Rule = [expected: string, holds: (value: unknown) => boolean];
 type Rules<Options> = Record<keyof Options, Rule>;
@@ -26,6 +27,7 @@ export const LOAD_OPTIONS: Rules<LoadOptions> = {
     'an object of whole numbers from 0',
     (value) => isRecord(value) && Object.values(value).every(isSize),
   ],
+  externalData: ['an object of sources by file name', isRecord],
   onProgress: ['a function', (value) => typeof value === 'function'],
   signal,
   wasm: [
@@ -33,6 +35,15 @@ export const LOAD_OPTIONS: Rules<LoadOptions> = {
     (value) => value !== '' && ['String', 'URL', 'WebAssembly.Module'].includes(classOf(value)),
   ],
   optimize: flag,
+};
+
+const { threads: _threads, optimize: _optimize, ...forFiles } = LOAD_OPTIONS;
+export const CONVERT_OPTIONS: Rules<ConvertOptions> = forFiles;
+
+export const STAGES = ['file', 'lowered', 'optimized'];
+export const INSPECT_OPTIONS: Rules<InspectOptions> = {
+  stage: [`one of ${listNames(STAGES)}`, (value) => STAGES.includes(value as string)],
+  ...CONVERT_OPTIONS,
 };
 
 export const RUN_OPTIONS: Rules<RunOptions> = { outputs, signal };

@@ -8,13 +8,17 @@ export interface ModelFile {
   bytes: Uint8Array;
   /** Whether the bytes are the caller's, and so must not be transferred. */
   borrowed: boolean;
+  /** It outlasts the transfer of `bytes`. */
+  size: number;
+  /** Where a download came from in the end. */
+  url?: string;
 }
 
 type Reading = Pick<LoadOptions, 'onProgress' | 'signal'>;
 
 function whole(bytes: Uint8Array, borrowed: boolean, { onProgress }: Reading): ModelFile {
   onProgress?.({ loaded: bytes.length, total: bytes.length });
-  return { bytes, borrowed };
+  return { bytes, borrowed, size: bytes.length };
 }
 
 async function download(response: Response, { onProgress, signal }: Reading): Promise<ModelFile> {
@@ -37,7 +41,8 @@ async function download(response: Response, { onProgress, signal }: Reading): Pr
     });
     counted = new Response(response.body.pipeThrough(counter, { signal }));
   }
-  return { bytes: new Uint8Array(await counted.arrayBuffer()), borrowed: false };
+  const bytes = new Uint8Array(await counted.arrayBuffer());
+  return { bytes, borrowed: false, size: bytes.length, url: response.url };
 }
 
 async function read(platform: Platform, source: ModelSource, reading: Reading): Promise<ModelFile> {

@@ -39,6 +39,8 @@ export interface LoadOptions {
   outputs?: readonly string[];
   /** Sizes for named dimensions, such as `{ batch: 1 }`. */
   dims?: Readonly<Record<string, number>>;
+  /** An ONNX model's external data by file name, in place of the files beside the model. */
+  externalData?: Readonly<Record<string, ModelSource>>;
   onProgress?(progress: Progress): void;
   /** Stops the download or the compilation. */
   signal?: AbortSignal;
@@ -47,6 +49,8 @@ export interface LoadOptions {
   /** `false` runs the graph as read, to tell a model's fault from the optimizer's. */
   optimize?: boolean;
 }
+
+export type ConvertOptions = Omit<LoadOptions, 'threads' | 'optimize'>;
 
 export interface RunOptions {
   /** Some of the model's outputs. What they do not need is not computed. */

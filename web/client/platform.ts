@@ -9,4 +9,6 @@ export interface Platform {
   spawn: Spawn;
   /** The whole of a file on disk, or undefined if `location` is for `fetch`. */
   readFile?(location: string | URL, signal?: AbortSignal): Promise<Uint8Array> | undefined;
+  /** The path of a file in the folder of a model on disk, or undefined if `model` is for `fetch`. */
+  findBeside?(model: string | URL, location: string): Promise<string> | undefined;
 }

@@ -1,7 +1,7 @@
 // The functions of bindings/. Addresses and handles are unsigned numbers.
 import type { DType } from './dtypes.ts';
 import type { ErrorCode } from './errors.ts';
-import type { LoadRequest, Ports, ProfileStep } from './protocol.ts';
+import type { FileRequest, Ports, ProfileStep } from './protocol.ts';
 
 /** A function that can fail gives -1, and `lastError` then says why. */
 export interface Bindings {
@@ -10,12 +10,20 @@ export interface Bindings {
   inputDtype(model: number, input: number): number;
   resizeThreadPool(threads: number): number;
 
-  createLoader(request: LoadRequest): number;
+  createLoader(request: FileRequest): number;
   /** Gives the model, or 0 while there is work left. */
   advanceLoader(loader: number, ms: number): number;
   destroyLoader(loader: number): void;
   describeModel(model: number): Ports;
   destroyModel(model: number): void;
+
+  /** Each `advance` sets `into.result` once the work is complete. */
+  createConverter(request: FileRequest): number;
+  advanceConverter(converter: number, ms: number, into: object): number;
+  destroyConverter(converter: number): void;
+  createInspector(request: FileRequest): number;
+  advanceInspector(inspector: number, ms: number, into: object): number;
+  destroyInspector(inspector: number): void;
 
   createRun(model: number): number;
   /** Gives room for this many int64, which `setInput` and `startRun` read their lists from. */

@@ -1,6 +1,7 @@
 // What a client and an engine say to each other, across threads or on one.
 import { allocate, type DType, type Elements } from './dtypes.ts';
 import type { ErrorCode } from './errors.ts';
+import type { Listing } from './listing.ts';
 
 /** A size, the name of a size that may change between runs, or `null` where it is unknown. */
 export type Dimension = number | string | null;
@@ -46,13 +47,26 @@ export interface RawOutput {
   data: Elements;
 }
 
-export interface LoadRequest {
-  op: 'load';
+export interface FileTask {
+  op: 'load' | 'convert' | 'inspect';
   model: number;
+  /** For `inspect`: 0 the file's, 1 lowered, 2 optimized. */
+  stage?: number;
+}
+
+export interface FileRequest extends FileTask {
   file: Uint8Array;
+  /** External data by location. The engine enters null for what it wants; false is not to be had. */
+  external: Map<string, Uint8Array | null | false>;
   outputs: string[];
   dims: [string, number][];
   optimize: boolean;
+}
+
+/** The answer to a `FileRequest` that lacks external data. The file comes back with it. */
+export interface Wanted {
+  wanted: string[];
+  file: Uint8Array;
 }
 
 export interface RunRequest {
@@ -72,10 +86,12 @@ export interface ThreadsRequest {
   count: number;
 }
 
-export type Request = LoadRequest | RunRequest | ThreadsRequest;
+export type Request = FileRequest | RunRequest | ThreadsRequest;
 
 export interface Results {
   load: Ports;
+  convert: Uint8Array;
+  inspect: Listing;
   run: RawOutput[];
   profile: ProfileStep[];
   threads: number;

@@ -2,7 +2,7 @@ import { allocate, type Elements } from './dtypes.ts';
 import { invalidInput, SiskinError } from './errors.ts';
 import type { Instance } from './instance.ts';
 import type {
-  LoadRequest,
+  FileRequest,
   Ports,
   RawInput,
   RawOutput,
@@ -36,7 +36,7 @@ export class ResidentModel {
   }
 
   /** Loads for about `ms`, and gives the ports once the model is complete. */
-  load(request: LoadRequest, ms: number): Ports | undefined {
+  load(request: FileRequest, ms: number): Ports | undefined {
     const instance = this.#instance;
     const { bindings } = instance;
     this.#loader ||= instance.check(bindings.createLoader(request));

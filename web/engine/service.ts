@@ -1,18 +1,19 @@
 import type { Elements } from './dtypes.ts';
-import { asSiskinError, type SiskinError } from './errors.ts';
+import { asSiskinError, SiskinError } from './errors.ts';
+import { FileJob } from './file-job.ts';
 import type { Instance } from './instance.ts';
 import { Pool, type Spawn } from './pool.ts';
 import {
   buffersToTransfer,
   copyInputs,
-  type LoadRequest,
+  type FileRequest,
   type Message,
   type RawOutput,
   type Reply,
   type RunRequest,
 } from './protocol.ts';
 import { ResidentModel } from './resident-model.ts';
-import { Scheduler } from './scheduler.ts';
+import { type Lane, Scheduler } from './scheduler.ts';
 
 export interface ServiceHost {
   reply(reply: Reply, transfer?: ArrayBuffer[]): void;
@@ -27,7 +28,7 @@ export class Service {
   readonly #host: ServiceHost;
   readonly #pool: Pool;
   readonly #scheduler = new Scheduler();
-  readonly #models = new Map<number, ResidentModel>();
+  readonly #models = new Map<number, ResidentModel | FileJob>();
 
   constructor(instance: Instance, host: ServiceHost) {
     this.#instance = instance;
@@ -43,12 +44,12 @@ export class Service {
           (result) => this.#host.reply({ id, result }),
           (cause) => this.#report(id, cause),
         );
-      } else if (request.op === 'load') {
+      } else if ('file' in request) {
         this.#load(id, request);
       } else if (!model) {
         // The model was disposed of before its load began, or went down with the engine.
       } else if ('inputs' in request) {
-        this.#run(id, model, request);
+        this.#run(id, model as ResidentModel, request);
       } else if (request.op === 'cancel') {
         const at = model.lane.findIndex((job) => job.id === id);
         if (at >= 0) model.lane.splice(at, 1);
@@ -79,13 +80,30 @@ export class Service {
     this.#pool.stop();
   }
 
-  #load(id: number, request: LoadRequest): void {
-    const model = new ResidentModel(this.#instance);
+  #load(id: number, request: FileRequest): void {
+    const model = new (request.op === 'load' ? ResidentModel : FileJob)(this.#instance);
+    // A request that comes again, with its external data, starts afresh.
+    this.#models.get(request.model)?.free();
     this.#models.set(request.model, model);
+    const { file, external } = request;
     this.#submit(id, model, (ms) => {
-      const result = model.load(request, ms);
-      if (result) this.#host.reply({ id, result });
-      return result !== undefined;
+      try {
+        const result = model.load(request, ms);
+        if (!result) return false;
+        if (request.op !== 'inspect' || ![...external.values()].includes(null)) {
+          this.#host.reply(
+            { id, result },
+            'buffer' in result ? [result.buffer as ArrayBuffer] : [],
+          );
+          return true;
+        }
+      } catch (cause) {
+        if (!(cause instanceof SiskinError) || cause.code !== 'UNSUPPORTED') throw cause;
+        if (![...external.values()].includes(null)) throw cause;
+      }
+      const wanted = [...external.keys()].filter((location) => external.get(location) === null);
+      this.#host.reply({ id, result: { wanted, file } }, [file.buffer as ArrayBuffer]);
+      return true;
     });
   }
 
@@ -108,7 +126,7 @@ export class Service {
     });
   }
 
-  #submit(id: number, model: ResidentModel, work: (ms: number) => boolean, postpone?: () => void) {
+  #submit(id: number, model: { lane: Lane }, work: (ms: number) => boolean, postpone?: () => void) {
     const advance = (ms: number) => {
       try {
         return work(ms);

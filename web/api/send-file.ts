@@ -1,0 +1,51 @@
+import type { Connection } from '../client/connection.ts';
+import type { Platform } from '../client/platform.ts';
+import { allocate, type SiskinError } from '../engine/index.ts';
+import type { FileRequest, FileTask, Results, Wanted } from '../engine/protocol.ts';
+import { externalDataReader } from './external-data.ts';
+import type { ModelFile } from './source.ts';
+import type { LoadOptions, ModelSource } from './types.ts';
+
+export interface Delivery {
+  platform: Platform;
+  connection: Connection;
+  source: ModelSource;
+  file: ModelFile;
+  options: LoadOptions;
+}
+
+/** Hands the engine a model's file, and once it has named them, the files of its external data. */
+export async function sendFile<Task extends FileTask>(
+  task: Task,
+  { platform, connection, source, file, options }: Delivery,
+): Promise<Results[Task['op']]> {
+  const { outputs = [], dims = {}, optimize = true, signal } = options;
+  const transfer: ArrayBuffer[] = [];
+  const handOver = ({ bytes, borrowed }: Pick<ModelFile, 'bytes' | 'borrowed'>) => {
+    if (connection.service) return bytes;
+    const shared = borrowed || bytes.length !== bytes.buffer.byteLength;
+    const own = shared ? (allocate('uint8', bytes) as typeof bytes) : bytes;
+    transfer.push(own.buffer as ArrayBuffer);
+    return own;
+  };
+  const external: FileRequest['external'] = new Map();
+  const settings = { outputs: [...new Set(outputs)], dims: Object.entries(dims), optimize };
+  const request: FileRequest = { ...task, ...settings, file: handOver(file), external };
+  const readExternal = externalDataReader(platform, source, file, options);
+  for (;;) {
+    const call = connection.call(request, { signal, transfer: transfer.splice(0) });
+    const result = (await call) as Results[FileTask['op']] | Wanted;
+    if (!('wanted' in result)) return result as Results[Task['op']];
+    request.file = handOver({ bytes: result.file, borrowed: false });
+    for (const location of result.wanted) {
+      try {
+        const isLast = location === result.wanted.at(-1);
+        external.set(location, handOver(await readExternal(location, isLast)));
+      } catch (error) {
+        // A model can be inspected without its weights.
+        if (task.op !== 'inspect' || (error as SiskinError).code !== 'FETCH_FAILED') throw error;
+        external.set(location, false);
+      }
+    }
+  }
+}
