@@ -22,6 +22,12 @@ export interface ServiceHost {
   local: boolean;
 }
 
+/** Frees what was sent to this worker now: its small heap is seldom collected. */
+function discard({ buffer }: ArrayBufferView): void {
+  const large = buffer as ArrayBuffer & { transfer?(length: number): void };
+  if (large.byteLength > 8192) large.transfer?.(0);
+}
+
 /** The engine's side of the protocol, the same in a worker and on the calling thread. */
 export class Service {
   readonly #instance: Instance;
@@ -95,6 +101,7 @@ export class Service {
             { id, result },
             'buffer' in result ? [result.buffer as ArrayBuffer] : [],
           );
+          if (!this.#host.local) discard(file);
           return true;
         }
       } catch (cause) {
@@ -111,7 +118,10 @@ export class Service {
     const { local } = this.#host;
     let run = 0;
     const work = (ms: number) => {
-      run ||= model.start(request, 0);
+      if (!run) {
+        run = model.start(request, 0);
+        if (!local) for (const { data } of request.inputs) discard(data);
+      }
       if (!model.advance(run, ms)) return false;
       if (request.op === 'profile') {
         this.#host.reply({ id, result: this.#instance.bindings.describeSteps(run) });
