@@ -210,8 +210,35 @@ function movement(n: number): Case[] {
   ];
 }
 
+function selections(n: number): Case[] {
+  const number = (value: number): Operand => ({ shape: [], values: [value], constant: true });
+  const rows = (shape: number[], size: number): Operand => ({
+    shape,
+    dtype: 'int64',
+    range: [0, size - 1],
+  });
+  const boxes: Operand = { shape: [n, 4], range: [0, n / 2] };
+  const image = x(1, 35, n, n);
+  return [
+    one('TopK', 'many of a row', [x(29 * n * n), ints(5 * n)], {}, 2),
+    one('TopK', 'a whole row', [x(n * n), ints(n * n)], {}, 2),
+    one('Unique', '', [rows([n * n], 99)], {}, 4),
+    one('GatherND', '', [x(n, n, 35), rows([n * n, 2], n)]),
+    one('ScatterND', '', [x(n, n, 35), rows([n * n, 2], n), x(n * n, 35)], { reduction: 'add' }),
+    one('NonMaxSuppression', '', [x(1, n * n, 4), x(1, 9, n * n), ints(99), number(0.5), number(0)]),
+    one('DFT', 'of 256', [x(n, 256, 2)]),
+    one('DFT', 'of a prime', [x(n, 257, 1)], { onesided: 1 }),
+    one('STFT', '', [x(1, 160 * n, 1), int(160), w(400)]),
+    one('Det', '', [x(9, n, n)]),
+    one('GridSample', 'nearest', [x(1, 3, n, n), x(1, n, n, 2)], { mode: 'nearest' }),
+    one('GridSample', 'cubic', [x(1, 3, n, n), x(1, n, n, 2)], { mode: 'bicubic' }),
+    one('RoiAlign', '', [image, boxes, rows([n], 1)], { output_height: 7, output_width: 7, sampling_ratio: 2 }),
+    one('Col2Im', '', [x(1, 90, n * n), ints(n + 2, n + 2), ints(3, 3)]),
+  ];
+}
+
 export const cases: Case[] = Object.entries({ small: 9, large: 61 }).flatMap(([size, n]) =>
-  [windows, products, elementwise, alongAxes, movement]
+  [windows, products, elementwise, alongAxes, movement, selections]
     .flatMap((family) => family(n))
     .map((each) => ({ ...each, name: `${each.name} (${size})` })),
 );
