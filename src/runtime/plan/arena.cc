@@ -18,26 +18,34 @@ class Occupancy {
 
   /// The smallest gap that fits, or the end.
   Place allocate(uint64_t bytes, size_t until) {
-    uint64_t end = 0;
-    uint64_t best = 0;
-    uint64_t best_gap = UINT64_MAX;
-    for (const Range& range : ranges_) {
-      if (range.begin >= end + bytes && range.begin - end < best_gap) {
-        best = end;
-        best_gap = range.begin - end;
-      }
-      end = std::max(end, range.end);
+    Range* best = nullptr;
+    for (Range& gap : gaps_) {
+      const uint64_t room = gap.end - gap.begin;
+      if (room >= bytes && (!best || room < best->end - best->begin)) best = &gap;
     }
-    if (best_gap == UINT64_MAX) best = end;
-    if (best + bytes > UINT32_MAX)
+    const uint64_t begin = best->begin;
+    if (begin + bytes > UINT32_MAX)
       fail(ErrorCode::OutOfMemory, "this run needs more than 4 GB of memory");
-    occupy(best, bytes, until);
-    return {Place::kArena, static_cast<uintptr_t>(best)};
+    best->begin = round_up<uint64_t>(begin + bytes, Buffer::kAlignment);
+    allocated_ += bytes;
+    occupy(begin, bytes, until);
+    return {Place::kArena, static_cast<uintptr_t>(begin)};
   }
 
-  /// Frees what no step from `now` on reads.
+  /// Frees what no step from `now` on reads. With thousands of values alive it does so only now and
+  /// then, which keeps planning linear.
   void advance_to(size_t now) {
+    constexpr size_t kFew = 256;
+    if (!gaps_.empty() && ranges_.size() > kFew && allocated_ < size_ / 16) return;
     std::erase_if(ranges_, [&](const Range& range) { return range.until < now; });
+    allocated_ = 0;
+    gaps_.clear();
+    uint64_t end = 0;
+    for (const Range& range : ranges_) {
+      if (range.begin > end && gaps_.size() < kFew) gaps_.push_back({end, range.begin, 0});
+      end = std::max(end, range.end);
+    }
+    gaps_.push_back({end, UINT64_MAX, 0});
   }
 
   [[nodiscard]] uint64_t size() const { return size_; }
@@ -49,7 +57,11 @@ class Occupancy {
     size_t until;
   };
   std::vector<Range> ranges_;
+  /// The last has no end.
+  std::vector<Range> gaps_;
   uint64_t size_ = 0;
+  /// Since the gaps were listed.
+  uint64_t allocated_ = 0;
 };
 
 class ArenaPlanner {
