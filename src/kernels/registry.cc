@@ -1,6 +1,7 @@
 #include "kernels/registry.h"
 
 #include "kernels/elementwise/chain.h"
+#include "kernels/float64/float64.h"
 
 namespace siskin {
 namespace {
@@ -10,6 +11,11 @@ void prepare_reshape(TaskBuilder& b) { b.task.view_offset = 0; }
 void prepare_elementwise(TaskBuilder& b) {
   (Chain::can_hold(b.op(), b.output()) ? prepare_single_chain
                                        : kernels::prepare_generic_elementwise)(b);
+}
+
+template <auto kFloat32, auto kFloat64>
+void by_width(TaskBuilder& b) {
+  (b.input(0).dtype == DType::Float64 ? kFloat64 : kFloat32)(b);
 }
 
 }  // namespace
@@ -49,13 +55,13 @@ Kernel kernel_for(Op op) {
     case Op::RoiPool:       return {prepare_roi_pool};
     case Op::Reduce:        return {prepare_reduce};
     case Op::MatMul:        return {prepare_mat_mul, pack_mat_mul, true};
-    case Op::Conv:          return {prepare_conv, pack_conv, true};
-    case Op::ConvTranspose: return {prepare_conv_transpose, pack_conv_transpose, true};
-    case Op::Pool:          return {prepare_pool};
+    case Op::Conv:          return {by_width<prepare_conv, float64::prepare_windows>, pack_conv, true};
+    case Op::ConvTranspose: return {by_width<prepare_conv_transpose, float64::prepare_windows>, pack_conv_transpose, true};
+    case Op::Pool:          return {by_width<prepare_pool, float64::prepare_windows>};
     case Op::Resize:        return {prepare_resize};
-    case Op::Softmax:       return {prepare_softmax};
-    case Op::Normalize:     return {prepare_normalize};
-    case Op::Recurrent:     return {prepare_recurrent, pack_recurrent};
+    case Op::Softmax:       return {by_width<prepare_softmax, float64::prepare_softmax>};
+    case Op::Normalize:     return {by_width<prepare_normalize, float64::prepare_normalize>};
+    case Op::Recurrent:     return {by_width<prepare_recurrent, float64::prepare_recurrent>, pack_recurrent};
     case Op::Quantize:      return {prepare_quantize};
     case Op::Dequantize:    return {prepare_dequantize};
     case Op::Unsupported:

@@ -4,13 +4,16 @@ import { ACTIVATION_MOTIFS } from './motifs/activations.ts';
 import { ALGEBRA_MOTIFS } from './motifs/algebra.ts';
 import { LAYER_MOTIFS } from './motifs/layers.ts';
 import { LAYOUT_MOTIFS } from './motifs/layout.ts';
+import { QUANTIZATION_MOTIFS } from './motifs/quantization.ts';
 import { TRANSFORMER_MOTIFS } from './motifs/transformer.ts';
 import { channelCount, integers, number, someAxis, times, weights } from './operands.ts';
 import { ACTIVATIONS, ARITHMETIC, LOGIC, UNARY } from './steps/elementwise.ts';
+import { INDEXING } from './steps/indexing.ts';
 import { MOVEMENT } from './steps/movement.ts';
 import { PRODUCTS } from './steps/products.ts';
 import { NORMALIZATIONS, REDUCTIONS, reduced } from './steps/reductions.ts';
 import { RESIZE } from './steps/resize.ts';
+import { SAMPLING } from './steps/sampling.ts';
 import { lengthOf, SHAPES } from './steps/shapes.ts';
 import { WINDOWS } from './steps/windows.ts';
 import { namesRead, type Trial } from './trial.ts';
@@ -39,6 +42,7 @@ const FAMILIES = [
   { steps: LAYER_MOTIFS, share: 16 },
   { steps: LAYOUT_MOTIFS, share: 6 },
   { steps: TRANSFORMER_MOTIFS, share: 5 },
+  { steps: QUANTIZATION_MOTIFS, share: 8 },
   { steps: ACTIVATION_MOTIFS, share: 2 },
   { steps: ALGEBRA_MOTIFS, share: 2 },
   { steps: WINDOWS, share: 10 },
@@ -46,6 +50,8 @@ const FAMILIES = [
   { steps: RESIZE, share: 7 },
   { steps: NORMALIZATIONS, share: 4 },
   { steps: REDUCTIONS, share: 2 },
+  { steps: INDEXING, share: 4 },
+  { steps: SAMPLING, share: 3 },
   { steps: ACTIVATIONS, share: 2 },
   { steps: UNARY, share: 2 },
   { steps: ARITHMETIC, share: 4, anyType: true },

@@ -15,7 +15,7 @@ export const EXACT = new Set([
   ...COMPARISON,
   ...SELECTION,
   ...names(`ArgMax ArgMin Cast Ceil Floor GlobalMaxPool MaxPool Pad ReduceMax ReduceMin Round Sign
-    ThresholdedRelu`),
+    ThresholdedRelu GatherElements GatherND Hardmax ReverseSequence TopK Trilu Unique`),
 ]);
 
 /** ONNX Runtime treats NaN in these as the specification does. */

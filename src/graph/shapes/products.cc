@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "graph/shapes/numeric.h"
 #include "graph/shapes/rules.h"
 
 namespace siskin::shapes {
@@ -66,8 +67,9 @@ Types recurrent(const Call& call) {
   expect_operand(call, 4, {batch, hidden}, "the initial hidden state");
   expect_operand(call, 5, {batch, hidden}, "the initial cell state");
   expect_operand(call, 6, {hidden * 3}, "the peepholes");
-  const Type state(DType::Float32, Shape{batch, hidden});
-  return {Type(DType::Float32, Shape{gates[0], batch, hidden}), state, state};
+  expect_wide_floats(call.input(0));
+  const Type state(call.input(0).dtype, Shape{batch, hidden});
+  return {Type(state.dtype, Shape{gates[0], batch, hidden}), state, state};
 }
 
 }  // namespace siskin::shapes

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "graph/axes.h"
 #include "graph/shapes/geometry.h"
+#include "graph/shapes/numeric.h"
 #include "graph/shapes/rules.h"
 
 namespace siskin {
@@ -37,12 +38,14 @@ Types reduce(const Call& call) {
 
 Types softmax(const Call& call) {
   const Type& x = call.input(0);
+  expect_wide_floats(x);
   if (x.shape) resolve_axis(call.attrs<op::Softmax>().axis, x.shape->size());
   return one(x.with_shape(x.shape));
 }
 
 Types normalize(const Call& call) {
   const Type& x = call.input(0);
+  expect_wide_floats(x);
   Dim length = Dim::unknown();
   if (x.shape) {
     const size_t axis = resolve_axis(call.attrs<op::Normalize>().axis, x.shape->size());

@@ -112,7 +112,8 @@ std::optional<std::vector<ResizeAxis>> resize_axes(const Call& resize) {
 Types shapes::resize(const Call& call) {
   const Type& x = call.input(0);
   expect_whole_bytes(x);
-  if (call.attrs<op::Resize>().mode != op::Resize::Mode::Nearest && x.dtype != DType::Float32) {
+  if (call.attrs<op::Resize>().mode != op::Resize::Mode::Nearest && x.dtype != DType::Float32 &&
+      x.dtype != DType::Float64) {
     unsupported("an interpolating resize of {}", {name_of(x.dtype)});
   }
   Type result = x.with_shape(x.shape);

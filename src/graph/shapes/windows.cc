@@ -4,6 +4,7 @@
 #include "base/limits.h"
 #include "graph/ops/quantized.h"
 #include "graph/shapes/geometry.h"
+#include "graph/shapes/numeric.h"
 #include "graph/shapes/rules.h"
 
 namespace siskin {
@@ -106,6 +107,7 @@ Types windowed(const Call& call, DType dtype, FunctionRef<Dim(Dim, size_t)> chan
 }
 
 Types convolved(const Call& call, int64_t groups) {
+  shapes::expect_wide_floats(call.input(0));
   shapes::expect_same_dtype(call.input(0), call.input(1));
   return windowed(call, call.input(0).dtype, [&](Dim channels, size_t rank) {
     const Shape weights = shapes::shape_of_rank(call.input(1), rank, "the weights");
@@ -164,7 +166,8 @@ Types conv_transpose(const Call& call) {
 Types pool(const Call& call) {
   const DType dtype = call.input(0).dtype;
   const bool takes_bytes = call.attrs<op::Pool>().kind == op::Pool::Kind::Max;
-  if (dtype != DType::Float32 && !(takes_bytes && is_byte_integer(dtype)))
+  if (dtype != DType::Float32 && dtype != DType::Float64 &&
+      !(takes_bytes && is_byte_integer(dtype)))
     unsupported("Pool of {}", {name_of(dtype)});
   const bool places = call.attrs<op::Pool>().kind == op::Pool::Kind::ArgMax;
   return windowed(call, places ? DType::Int64 : call.input(0).dtype,

@@ -5,8 +5,31 @@
 #include "base/error.h"
 #include "graph/axes.h"
 #include "kernels/elementwise/wide_blocks.h"
+#include "kernels/simd_memory.h"
 
 namespace siskin {
+namespace {
+
+using U32 = uint32_t __attribute__((vector_size(16)));
+
+/// Adds the offsets of indices to their places, and returns how many it did: it leaves the last
+/// few, and stops before one that is out of range.
+SISKIN_KERNEL size_t add_by_fours(const int64_t* indices, size_t count, uint32_t length,
+                                  uint32_t stride, uint32_t* places) {
+  size_t i = 0;
+  for (; i + 4 <= count; i += 4) {
+    const auto a = simd::read<simd::I32>(indices + i);
+    const auto b = simd::read<simd::I32>(indices + i + 2);
+    const simd::I32 low = __builtin_shufflevector(a, b, 0, 2, 4, 6);
+    const simd::I32 high = __builtin_shufflevector(a, b, 1, 3, 5, 7);
+    const U32 at = (U32)low + ((U32)high & length);
+    if (!wasm_i32x4_all_true((v128_t)((high == low >> 31) & (at < length)))) break;
+    simd::write(places + i, simd::read<U32>(places + i) + at * stride);
+  }
+  return i;
+}
+
+}  // namespace
 
 Places::Places(const TaskBuilder& b) : dtype(b.input(0).dtype), index_dtype_(b.input(1).dtype) {}
 
@@ -45,12 +68,13 @@ Places::Places(const TaskBuilder& b) : dtype(b.input(0).dtype), index_dtype_(b.i
 void Places::locate(const Frame& frame, const Tile& tile, uint32_t* places) const {
   const size_t count = tile.rows.size * tile.columns.size;
   const size_t width = indexed_.size();
-  uint32_t* place = places;
+  const auto step = static_cast<uint32_t>(tile.columns.strides[1]);
   for (size_t row = 0; row < tile.rows.size; ++row) {
-    uint32_t start = tile.start[1] + row * tile.rows.strides[1];
-    for (size_t i = 0; i < tile.columns.size; ++i, start += tile.columns.strides[1]) {
-      *place++ = start;
-    }
+    U32 start =
+        U32{0, 1, 2, 3} * step + static_cast<uint32_t>(tile.start[1] + row * tile.rows.strides[1]);
+    uint32_t* const line = places + row * tile.columns.size;
+    for (size_t i = 0; i < tile.columns.size; i += 4, start += 4 * step)
+      simd::write(line + i, start);
   }
   std::array<int64_t, kBlock> widened;
   const int64_t* indices = widened.data();
@@ -63,7 +87,8 @@ void Places::locate(const Frame& frame, const Tile& tile, uint32_t* places) cons
     const uint64_t length = axis.size;
     const uint32_t stride = axis.strides[0];
     const int64_t* index = indices++;
-    for (size_t i = 0; i < count; ++i, index += width) {
+    size_t i = width == 1 ? add_by_fours(index, count, axis.size, stride, places) : 0;
+    for (index += i; i < count; ++i, index += width) {
       const uint64_t at = *index + (*index < 0 ? length : 0);
       if (at >= length) {
         run_failed("the index {} is out of range for an axis of {} elements", {*index, length});
@@ -80,7 +105,7 @@ void Places::locate(const Frame& frame, const Tile& tile, uint32_t* places) cons
                                          kBlock / std::max<size_t>(indexed_.size(), 1));
   for_each_tile(b, Tiling(loop_, most, most), 3 + 0.3 * static_cast<double>(slice),
                 [self = *this, body](const Frame& frame, const Tile& tile) {
-                  std::array<uint32_t, kBlock> places;
+                  std::array<uint32_t, kBlock + simd::kLanes> places;
                   self.locate(frame, tile, places.data());
                   body(self, frame, {places.data(), tile.rows.size * tile.columns.size},
                        tile.start[0]);

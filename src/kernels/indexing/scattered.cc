@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "graph/ops/indexing.h"
 #include "kernels/elementwise/wide_blocks.h"
@@ -20,14 +21,16 @@ SISKIN_KERNEL void move_slices(const Places& places, const Frame& frame, Selecte
   const std::byte* const from = frame.in(kScatter ? 2 : 0);
   std::byte* const to = frame.out();
   size_t next = first * size;
+  if (unit == 4 && size == 4 && !kScatter) {
+    std::byte* out = to + next;
+#pragma unroll 4
+    for (const uint32_t place : selected)
+      std::memcpy(std::exchange(out, out + 4), from + place * 4, 4);
+    return;
+  }
   for (const uint32_t place : selected) {
-    const size_t read = kScatter ? next : place * unit;
-    const size_t written = kScatter ? place * unit : next;
-    if (size == 4) {
-      std::memcpy(to + written, from + read, 4);
-    } else {
-      simd::copy_bytes(to + written, from + read, size);
-    }
+    simd::copy_bytes(to + (kScatter ? place * unit : next), from + (kScatter ? next : place * unit),
+                     size);
     next += size;
   }
 }

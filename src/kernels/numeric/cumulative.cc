@@ -1,7 +1,10 @@
+#include <algorithm>
+
 #include "base/error.h"
 #include "graph/axes.h"
 #include "graph/ops/numeric.h"
 #include "kernels/registry.h"
+#include "kernels/simd.h"
 #include "kernels/tiles.h"
 
 namespace siskin::kernels {
@@ -11,6 +14,21 @@ struct Scan {
   op::Cumulative attrs;
   AroundAxis lines;
 };
+
+/// The first row has no totals before it. The last vector overlaps the one before.
+SISKIN_KERNEL void scan_row(op::Cumulative attrs, const float* totals, const float* terms,
+                            float* to, size_t count) {
+  for (size_t next = 0; next < count; next += simd::kLanes) {
+    const size_t at = std::min(next, count - simd::kLanes);
+    simd::F32 x = simd::load(terms + at);
+    if (totals) {
+      x = attrs.product ? simd::load(totals + at) * x : simd::load(totals + at) + x;
+    } else if (attrs.exclusive) {
+      x = simd::splat(attrs.product ? 1 : 0);
+    }
+    simd::store(to + at, x);
+  }
+}
 
 /// Each result follows from the one before it, so tiles run in order and carry nothing else.
 template <class T>
@@ -23,6 +41,16 @@ void scan_tile(const Scan& scan, const Frame& frame, const Tile& tile) {
   const size_t start = (tile.plane * scan.lines.length + row) * inner + tile.first_column;
   const T* const from = frame.in<T>(0);
   T* const to = frame.out<T>();
+  if constexpr (std::is_same_v<T, float>) {
+    if (tile.columns.size >= simd::kLanes) {
+      auto at = static_cast<ptrdiff_t>(start);
+      for (size_t i = tile.first_row; i < tile.first_row + tile.rows.size; ++i, at += step) {
+        scan_row(scan.attrs, i == 0 ? nullptr : to + (at - step), from + (i == 0 ? at : at - lag),
+                 to + at, tile.columns.size);
+      }
+      return;
+    }
+  }
   for (size_t column = 0; column < tile.columns.size; ++column) {
     auto at = static_cast<ptrdiff_t>(start + column);
     size_t left = tile.rows.size;
@@ -31,9 +59,9 @@ void scan_tile(const Scan& scan, const Frame& frame, const Tile& tile) {
       at += step;
       --left;
     }
-    for (T total = to[at - step]; left > 0; --left, at += step) {
-      to[at] = total = product ? total * from[at - lag] : total + from[at - lag];
-    }
+    T total = to[at - step];
+    for (; product && left > 0; --left, at += step) to[at] = total *= from[at - lag];
+    for (; left > 0; --left, at += step) to[at] = total += from[at - lag];
   }
 }
 
@@ -49,12 +77,8 @@ void scan_tile(const Scan& scan, const Frame& frame, const Tile& tile) {
                                               : scan_tile<uint64_t>;
   const size_t axis = resolve_axis(b.input(1).ints()->front(), b.shape(0).size());
   const Scan scan{b.attrs<op::Cumulative>(), {b.shape(0), axis}};
-  // Few rows at once, because rows a power of two apart compete for a set of the cache.
-  const size_t elements =
-      std::min(Tiling::kElements, scan.lines.inner * (scan.lines.inner < 64 ? 256 : 4));
-  for_each_tile(
-      b, Tiling({{scan.lines.outer}, {scan.lines.length}, {scan.lines.inner}}, 1024, elements), 1,
-      [=](const Frame& frame, const Tile& tile) { body(scan, frame, tile); });
+  for_each_tile(b, Tiling({{scan.lines.outer}, {scan.lines.length}, {scan.lines.inner}}), 1,
+                [=](const Frame& frame, const Tile& tile) { body(scan, frame, tile); });
   b.task.phases.back().serial = true;
 }
 

@@ -3,9 +3,12 @@
 
 #include "graph/elements.h"
 #include "kernels/registry.h"
+#include "kernels/simd_memory.h"
 
 namespace siskin::kernels {
 namespace {
+
+using Pair = double __attribute__((vector_size(16)));
 
 /// One step of Gaussian elimination with partial pivoting. Returns its factor of the determinant.
 double eliminate(double* matrix, size_t size, size_t column) {
@@ -18,7 +21,11 @@ double eliminate(double* matrix, size_t size, size_t column) {
   for (size_t i = column; i < size; ++i) std::swap(top[i], pivot[i]);
   for (double* row = top + size; row != end && top[column] != 0; row += size) {
     const double factor = row[column] / top[column];
-    for (size_t i = column + 1; i < size; ++i) row[i] -= factor * top[i];
+    // The column itself is not read again, so it may fill the last pair.
+    for (size_t i = size; i > column + 1; i -= 2) {
+      simd::write(row + i - 2,
+                  simd::read<Pair>(row + i - 2) - factor * simd::read<Pair>(top + i - 2));
+    }
   }
   return pivot == top ? top[column] : -top[column];
 }
@@ -38,7 +45,10 @@ double eliminate(double* matrix, size_t size, size_t column) {
              for (size_t item = begin; item < end; ++item) {
                const size_t index = item / (size + 1);
                const size_t step = item % (size + 1);
-               if (step == 0) read_elements(dtype, frame.in(0), index * cells, {matrix, cells});
+               for (size_t i = 0, at = index * cells; step == 0 && i < cells; ++i, ++at) {
+                 matrix[i] =
+                     dtype == DType::Float32 ? frame.in<float>(0)[at] : frame.in<double>(0)[at];
+               }
                determinant = step == 0 ? 1 : determinant * eliminate(matrix, size, step - 1);
                if (step == size) write_elements(dtype, frame.out(), index, {&determinant, 1});
              }

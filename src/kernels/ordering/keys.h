@@ -1,15 +1,26 @@
 #pragma once
 
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <type_traits>
 
 #include "graph/dtype.h"
 
 namespace siskin {
 
-/// Reads elements that lie `stride` apart as keys that ascend with them, or else descend. Both
-/// zeros have one key, and NaN has the very last or the very first. No type is a narrow float.
+/// An integer that ascends with a float. Both zeros have one key, and NaN has the highest.
+template <class Float>
+uint64_t key_of(Float x) {
+  using Bits = std::conditional_t<sizeof(Float) == 4, uint32_t, uint64_t>;
+  const uint64_t bits = uint64_t{std::bit_cast<Bits>(x + Float{0})} << (64 - 8 * sizeof(Float));
+  const auto negative = static_cast<uint64_t>(static_cast<int64_t>(bits) >> 63);
+  return x != x ? UINT64_MAX : bits ^ (negative | uint64_t{1} << 63);
+}
+
+/// Reads elements that lie `stride` apart as keys that ascend with them, or else descend. No type
+/// is a narrow float.
 void read_keys(DType dtype, const std::byte* data, size_t first, size_t stride, bool descending,
                std::span<uint64_t> keys);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <utility>
 
 #include "kernels/ordering/keys.h"
 #include "kernels/simd_memory.h"
@@ -10,6 +12,10 @@ namespace siskin {
 namespace {
 
 constexpr size_t kChunk = 16384;
+/// Up to this many are kept in order by insertion.
+constexpr size_t kFew = 64;
+/// In a shorter one, too many elements pass the bar for looking at four at once to pay.
+constexpr size_t kLongLine = 256;
 constexpr size_t kKeyBlock = 256;
 
 }  // namespace
@@ -21,17 +27,17 @@ constexpr size_t kKeyBlock = 256;
       keep_(keep),
       descending_(descending),
       width_(width),
-      chunks_(divide_up(lines.length, kChunk)),
-      chunk_room_(std::min(keep, kChunk)),
+      chunk_(keep <= kChunk / 8 ? 8 * kChunk : kChunk),
+      chunks_(divide_up(lines.length, chunk_)),
+      chunk_room_(std::min(keep, chunk_)),
       line_room_(chunks_ * chunk_room_),
-      candidates_(std::min({2 * chunk_room_ + 6, kChunk, lines.length})),
-      local_(b.reserve_local(2 * candidates_ * sizeof(Entry))) {
+      local_(b.reserve_local(2 * chunk_room_ * sizeof(Entry))) {
   const size_t count = lines.outer * lines.inner;
   const uint64_t bytes = uint64_t{count} * line_room_ * sizeof(Entry);
   from_ = b.reserve_shared(bytes);
   const double per_entry = 3.0 * static_cast<double>(std::max<size_t>(width, 1));
-  const double nanoseconds = 2.0 * static_cast<double>(std::min(lines.length, kChunk)) +
-                             per_entry * candidates_ * std::bit_width(candidates_);
+  const double nanoseconds = static_cast<double>(std::min(lines.length, chunk_)) +
+                             2 * per_entry * chunk_room_ * std::bit_width(chunk_room_);
   b.parallel(count * chunks_, nanoseconds,
              [self = *this](const Frame& frame, size_t begin, size_t end) {
                for (; begin < end; ++begin) self.sort_chunk(frame, begin);
@@ -69,7 +75,53 @@ SISKIN_KERNEL void Sorter::merge(const Frame& frame, Run left, Run right,
   }
 }
 
-Sorter::Entry* Sorter::sort(const Frame& frame, Entry* entries, Entry* spare, size_t count) const {
+/// The best entries of a chunk so far. A few are kept in order by insertion. Otherwise newcomers
+/// wait until there are enough to fill the list, and are then sorted and merged into it.
+class Sorter::Shortlist {
+ public:
+  Shortlist(const Sorter& sorter, const Frame& frame, Entry* best)
+      : sorter_(sorter),
+        frame_(frame),
+        room_(sorter.chunk_room_),
+        best_(best),
+        waiting_(frame.local_at<Entry>(sorter.local_)) {}
+
+  /// Returns the entry that a later one has to beat, if that has changed.
+  SISKIN_INLINE const Entry* add(uint64_t key, size_t place) {
+    if (room_ > kFew || sorter_.width_ > 1) {
+      waiting_[waiting_count_++] = {key, static_cast<uint32_t>(place)};
+      if (waiting_count_ < room_) return nullptr;
+      admit_waiting();
+    } else {
+      if (count_ == room_ && key >= best_[room_ - 1].key) return nullptr;
+      count_ += count_ < room_ ? 1 : 0;
+      Entry* slot = best_ + count_ - 1;
+      for (; slot != best_ && key < slot[-1].key; --slot) *slot = slot[-1];
+      *slot = {key, static_cast<uint32_t>(place)};
+    }
+    return count_ == room_ ? &best_[room_ - 1] : nullptr;
+  }
+
+  SISKIN_INLINE void admit_waiting() {
+    if (waiting_count_ == 0) return;
+    count_ = sorter_.admit(frame_, {best_, count_}, {waiting_, std::exchange(waiting_count_, 0)});
+  }
+
+ private:
+  const Sorter& sorter_;
+  const Frame& frame_;
+  size_t room_;
+  Entry* best_;
+  Entry* waiting_;
+  size_t count_ = 0;
+  size_t waiting_count_ = 0;
+};
+
+[[gnu::noinline]] size_t Sorter::admit(const Frame& frame, std::span<Entry> best,
+                                       std::span<Entry> waiting) const {
+  const size_t count = waiting.size();
+  Entry* entries = waiting.data();
+  Entry* spare = entries + chunk_room_;
   for (size_t run = 1; run < count; run *= 2, std::swap(entries, spare)) {
     for (size_t start = 0; start < count; start += 2 * run) {
       const size_t middle = std::min(start + run, count);
@@ -78,42 +130,51 @@ Sorter::Entry* Sorter::sort(const Frame& frame, Entry* entries, Entry* spare, si
             {spare + start, spare + end});
     }
   }
-  return entries;
+  const size_t total = std::min(best.size() + count, chunk_room_);
+  merge(frame, best, {entries, count}, {spare, total});
+  simd::copy_bytes(best.data(), spare, total * sizeof(Entry));
+  return total;
 }
 
 SISKIN_KERNEL void Sorter::sort_chunk(const Frame& frame, size_t item) const {
   const size_t line = item / chunks_;
-  const size_t first = item % chunks_ * kChunk;
-  const size_t end = std::min(first + kChunk, lines_.length);
+  const size_t first = item % chunks_ * chunk_;
+  const size_t end = std::min(first + chunk_, lines_.length);
   const size_t stride = lines_.inner * width_;
   const size_t start = line / lines_.inner * lines_.length * stride + line % lines_.inner;
-  auto* const buffers = frame.local_at<Entry>(local_);
-  Entry* entries = buffers;
-  size_t count = 0;
-  const auto keep_best = [&] {
-    entries = sort(frame, entries, entries == buffers ? buffers + candidates_ : buffers, count);
-    count = std::min(count, chunk_room_);
-  };
-  uint64_t bar = UINT64_MAX;
-  std::array<uint64_t, kKeyBlock> keys{};
-  for (size_t block = first; block < end; block += kKeyBlock) {
-    const size_t size = std::min(kKeyBlock, end - block);
-    if (width_ > 0) {
-      read_keys(dtype_, frame.in(0), start + block * stride, stride, descending_,
-                {keys.data(), size});
-    }
-    for (size_t i = 0; i < size; ++i) {
-      if (keys[i] > bar) continue;
-      if (count == candidates_) {
-        keep_best();
-        bar = entries[count - 1].key;
+  Shortlist list(*this, frame, frame.shared_at<Entry>(from_) + item * chunk_room_);
+  if (dtype_ == DType::Float32 && width_ == 1) {
+    const float* const x = frame.in<float>(0) + start;
+    const float sign = descending_ ? 1 : -1;
+    const uint64_t flip = descending_ ? UINT64_MAX : 0;
+    // No number is at or below NaN, so all pass until the list is full.
+    float bar = NAN;
+    for (size_t at = first; at < end; ++at) {
+      if (!(x[at * stride] * sign <= bar)) {
+        const Entry* const last = list.add(key_of(x[at * stride]) ^ flip, at);
+        if (last) bar = x[last->place * stride] * sign;
+        continue;
       }
-      entries[count++] = {keys[i], static_cast<uint32_t>(block + i)};
+      while (stride == 1 && end > kLongLine && at + simd::kLanes < end &&
+             wasm_i32x4_all_true((v128_t)(simd::load(x + at + 1) * sign <= bar))) {
+        at += simd::kLanes;
+      }
+    }
+  } else {
+    uint64_t bar = UINT64_MAX;
+    std::array<uint64_t, kKeyBlock> keys;
+    if (width_ == 0) keys.fill(0);
+    for (size_t block = first; block < end; block += kKeyBlock) {
+      const size_t size = std::min(kKeyBlock, end - block);
+      read_keys(dtype_, frame.in(0), start + block * stride, stride, descending_,
+                {keys.data(), width_ == 0 ? 0 : size});
+      for (size_t i = 0; i < size; ++i) {
+        const Entry* const last = keys[i] <= bar ? list.add(keys[i], block + i) : nullptr;
+        if (last) bar = last->key;
+      }
     }
   }
-  keep_best();
-  simd::copy_bytes(frame.shared_at<Entry>(from_) + item * chunk_room_, entries,
-                   count * sizeof(Entry));
+  list.admit_waiting();
 }
 
 [[clang::minsize]] void Sorter::merge_piece(const Frame& frame, size_t item,
@@ -124,7 +185,7 @@ SISKIN_KERNEL void Sorter::sort_chunk(const Frame& frame, size_t item) const {
   const auto run_at = [&](size_t chunk) {
     if (chunk >= chunks_) return Run();
     return Run(sorted(frame, line) + chunk * chunk_room_,
-               std::min({keep_, chunks_in_run * kChunk, lines_.length - chunk * kChunk}));
+               std::min({keep_, chunks_in_run * chunk_, lines_.length - chunk * chunk_}));
   };
   const Run left = run_at(first_chunk);
   const Run right = run_at(first_chunk + chunks_in_run);

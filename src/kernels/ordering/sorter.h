@@ -29,12 +29,13 @@ class Sorter {
   }
 
  private:
+  class Shortlist;
   using Run = std::span<const Entry>;
 
   [[nodiscard]] bool row_before(const Frame& frame, size_t a, size_t b) const;
   void merge(const Frame& frame, Run left, Run right, std::span<Entry> into) const;
-  /// Returns which of the two buffers holds the result.
-  Entry* sort(const Frame& frame, Entry* entries, Entry* spare, size_t count) const;
+  /// Sorts the waiting entries, which are in local memory, into the best. Returns their new number.
+  size_t admit(const Frame& frame, std::span<Entry> best, std::span<Entry> waiting) const;
   void sort_chunk(const Frame& frame, size_t item) const;
   void merge_piece(const Frame& frame, size_t item, size_t chunks_in_run) const;
 
@@ -43,12 +44,11 @@ class Sorter {
   size_t keep_;
   bool descending_;
   size_t width_;
+  size_t chunk_;
   size_t chunks_;
   /// The entries that a chunk and a line have room for.
   size_t chunk_room_;
   size_t line_room_;
-  /// How many candidates a chunk collects before it sorts them and raises its bar.
-  size_t candidates_;
   size_t local_;
   size_t from_;
   size_t to_ = 0;

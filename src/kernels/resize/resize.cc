@@ -39,7 +39,7 @@ using TapsByAxis = std::vector<SharedTaps>;
 
 /// Two neighbouring axes with two taps each and channels inside them need no intermediate.
 [[clang::minsize]] bool add_bilinear(TaskBuilder& b, const TapsByAxis& by_axis, size_t first) {
-  if (first + 1 == by_axis.size()) return false;
+  if (first + 1 == by_axis.size() || b.output().dtype != DType::Float32) return false;
   const SharedTaps& y = by_axis[first];
   const SharedTaps& x = by_axis[first + 1];
   if (!x || x->per_output != 2 || y->per_output != 2) return false;
@@ -52,6 +52,20 @@ using TapsByAxis = std::vector<SharedTaps>;
                   interpolate_bilinear(*y, *x, inner, tile, frame.in<float>(0), frame.out<float>());
                 });
   return true;
+}
+
+[[clang::minsize]] void interpolate_float64(const ResizeTaps& taps, size_t inner, const Tile& tile,
+                                            const double* from, double* to) {
+  from += tile.plane * taps.input * inner;
+  for (size_t row = tile.first_row; row < tile.first_row + tile.rows.size; ++row) {
+    for (size_t at = tile.first_column; at < tile.first_column + tile.columns.size; ++at) {
+      double sum = 0;
+      for (size_t tap = row * taps.per_output; tap < (row + 1) * taps.per_output; ++tap) {
+        sum += from[taps.places[tap] * inner + at] * taps.exact_weights[tap];
+      }
+      to[(tile.plane * taps.output + row) * inner + at] = sum;
+    }
+  }
 }
 
 /// Shrinking goes first, from the outside in, and growing last, from the inside out: intermediates
@@ -81,6 +95,11 @@ using TapsByAxis = std::vector<SharedTaps>;
           const std::byte* const source = from ? frame.shared_at(*from) : frame.in(0);
           std::byte* const target = to ? frame.shared_at(*to) : frame.out();
           if (nearest) return picker.copy(tile, &taps->places[tile.first_row], source, target);
+          if (element_size == sizeof(double)) {
+            return interpolate_float64(*taps, around.inner, tile,
+                                       reinterpret_cast<const double*>(source),
+                                       reinterpret_cast<double*>(target));
+          }
           interpolate_axis(*taps, around.inner, tile, reinterpret_cast<const float*>(source),
                            reinterpret_cast<float*>(target));
         });

@@ -70,6 +70,7 @@ double filter(const Resize& attrs, double distance) {
   if (!nearest) per_output = static_cast<size_t>(2 * radius);
   places = std::vector<uint32_t>(output * per_output);
   if (!nearest) weights = Floats(places.size());
+  exact_weights = std::vector<double>(weights.size());
 
   const auto last = static_cast<double>(input - 1);
   const auto inside = [&](double x) { return x >= 0 && x <= last; };
@@ -84,15 +85,16 @@ double filter(const Resize& attrs, double distance) {
       places[at] = place(round_as(attrs.rounding, x));
       continue;
     }
-    const std::span<float> own(&weights[at * per_output], per_output);
+    const std::span<double> own(&exact_weights[at * per_output], per_output);
     double total = 0;
     for (size_t tap = 0; tap < per_output; ++tap) {
       const double position = std::floor(x) - radius + 1 + static_cast<double>(tap);
       const bool counts = inside(position) || !attrs.exclude_outside;
-      total += own[tap] = counts ? static_cast<float>(filter(attrs, (position - x) * squeeze)) : 0;
+      total += own[tap] = counts ? filter(attrs, (position - x) * squeeze) : 0;
       places[at * per_output + tap] = place(position);
     }
-    for (float& weight : own) weight = static_cast<float>(weight / total);
+    float* rounded = &weights[at * per_output];
+    for (double& weight : own) *rounded++ = static_cast<float>(weight /= total);
   }
 }
 

@@ -19,6 +19,8 @@ struct ResizeTaps {
   /// `per_output` for each output, all inside the input. Nearest has no weights.
   std::vector<uint32_t> places;
   Floats weights;
+  /// The same weights for float64.
+  std::vector<double> exact_weights;
   /// The outputs before and after this range take the extrapolation value.
   size_t first_inside = 0;
   size_t end_inside = 0;

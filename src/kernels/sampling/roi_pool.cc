@@ -90,13 +90,16 @@ struct RoiPooler {
       double result = none;
       for (const PixelTap& row : rows) {
         const T* const pixels = frame.in<T>(0) + from + row.place * width;
-        double part = none;
-        for (const PixelTap& column : columns) {
-          const double term = column.weight * pixels[column.place];
-          part = averages ? part + term : term > part || term != term ? term : part;
+        if (averages) {
+          double sum = 0;
+          for (const PixelTap& column : columns) sum += column.weight * pixels[column.place];
+          result += row.weight * sum;
+          continue;
         }
-        part *= row.weight;
-        result = averages ? result + part : part > result || part != part ? part : result;
+        for (const PixelTap& column : columns) {
+          const double term = row.weight * column.weight * pixels[column.place];
+          result = term > result || term != term ? term : result;
+        }
       }
       frame.out<T>()[to] = static_cast<T>(result);
     }

@@ -10,6 +10,8 @@
 namespace siskin::kernels {
 namespace {
 
+using simd::F32;
+using simd::I32;
 using Mode = op::Sample::Mode;
 using Outside = op::Sample::Outside;
 using Coordinates = op::Sample::Coordinates;
@@ -24,6 +26,13 @@ double cubic_weight(double distance) {
   if (distance <= 1) return ((kA + 2) * distance - (kA + 3)) * distance * distance + 1;
   return ((distance - 5) * distance + 8) * distance * kA - 4 * kA;
 }
+
+/// The four pixels around a point.
+struct Square {
+  std::array<uint32_t, 4> places;
+  F32 weights;
+  I32 used;
+};
 
 struct Sampler {
   op::Sample attrs;
@@ -76,6 +85,65 @@ struct Sampler {
   }
 
   template <class T>
+  [[nodiscard]] T in_pixels(T at, size_t length) const {
+    const auto size = static_cast<T>(length);
+    if (attrs.coordinates == Coordinates::Pixels) return at;
+    return attrs.coordinates == Coordinates::Edges ? ((at + 1) * size - 1) / 2
+                                                   : (at + 1) / 2 * (size - 1);
+  }
+
+  [[nodiscard]] Square square_at(float x, float y) const {
+    const size_t width = image[1];
+    if (x >= 0 && y >= 0 && x < static_cast<float>(width) - 1 &&
+        y < static_cast<float>(image[0]) - 1) {
+      if (attrs.mode == Mode::Nearest) {
+        const uint32_t place = static_cast<int32_t>(std::nearbyint(y)) * width +
+                               static_cast<int32_t>(std::nearbyint(x));
+        return {{place}, F32{1}, I32{-1}};
+      }
+      const auto left = static_cast<int32_t>(x);
+      const auto top = static_cast<int32_t>(y);
+      x -= static_cast<float>(left);
+      y -= static_cast<float>(top);
+      const uint32_t place = top * width + left;
+      const uint32_t below = place + width;
+      return {{place, place + 1, below, below + 1},
+              F32{1 - x, x, 1 - x, x} * F32{1 - y, 1 - y, y, y},
+              ~I32{}};
+    }
+    std::array<PixelTap, 4> taps{{{0, 1}}};
+    const size_t count =
+        spread(taps.data(), spread(taps.data(), 1, x, width, 1), y, image[0], width);
+    Square square{};
+    for (size_t i = 0; i < count; ++i) {
+      square.places[i] = taps[i].place;
+      square.weights[i] = static_cast<float>(taps[i].weight);
+      square.used[i] = -1;
+    }
+    return square;
+  }
+
+  /// The common cases: linear and nearest, on two axes of float32.
+  SISKIN_KERNEL void sample_squares(const Frame& frame, const Tile& tile) const {
+    const float* grid = frame.in<float>(1) + (tile.plane * points + tile.first_column) * 2;
+    std::array<Square, kPoints> room;
+    const std::span squares(room.data(), tile.columns.size);
+    for (Square& square : squares) {
+      square = square_at(in_pixels(grid[0], image[1]), in_pixels(grid[1], image[0]));
+      grid += 2;
+    }
+    for (size_t row = 0; row < tile.rows.size; ++row) {
+      const size_t plane = tile.plane * channels + tile.first_row + row;
+      const float* const from = frame.in<float>(0) + plane * image[0] * image[1];
+      float* to = frame.out<float>() + plane * points + tile.first_column;
+      for (const auto& [at, weights, used] : squares) {
+        const F32 pixels{from[at[0]], from[at[1]], from[at[2]], from[at[3]]};
+        *to++ = simd::sum_of_lanes((F32)((I32)pixels & used) * weights);
+      }
+    }
+  }
+
+  template <class T>
   SISKIN_KERNEL void sample(const Frame& frame, const Tile& tile) const {
     auto* const taps = frame.local_at<PixelTap>(taps_at);
     const T* grid = frame.in<T>(1) + (tile.plane * points + tile.first_column) * image.size();
@@ -85,11 +153,7 @@ struct Sampler {
       *next = {0, 1};
       size_t count = 1;
       for (size_t axis = image.size(), stride = 1; axis-- > 0; stride *= image[axis]) {
-        const auto size = static_cast<T>(image[axis]);
-        T at = *grid++;
-        if (attrs.coordinates == Coordinates::Edges) at = ((at + 1) * size - 1) / 2;
-        if (attrs.coordinates == Coordinates::Centers) at = (at + 1) / 2 * (size - 1);
-        count = spread(next, count, at, image[axis], stride);
+        count = spread(next, count, in_pixels(*grid++, image[axis]), image[axis], stride);
       }
       ends[point] = next += count;
     }
@@ -118,12 +182,15 @@ struct Sampler {
   size_t taps = 1;
   for (size_t i = 0; i < sampler.image.size(); ++i) taps *= sampler.taps_on_axis();
   sampler.taps_at = b.reserve_local(kPoints * taps * sizeof(PixelTap));
-  for_each_tile(
-      b, Tiling({{shape[0]}, {shape[1]}, {sampler.points}}, kPoints, kPoints * kChannels),
-      static_cast<double>(taps) * (1 + 8.0 / static_cast<double>(shape[1])),
-      [sampler, narrow = b.output().dtype == DType::Float32](const Frame& frame, const Tile& tile) {
-        narrow ? sampler.sample<float>(frame, tile) : sampler.sample<double>(frame, tile);
-      });
+  // Float32 holds each whole coordinate of such an image.
+  const bool is_plain = sampler.attrs.mode <= Mode::Nearest && shape.size() == 4 &&
+                        b.count(0) > 0 && std::max(shape[2], shape[3]) <= size_t{1} << 24;
+  const auto body = b.output().dtype == DType::Float64 ? &Sampler::sample<double>
+                    : is_plain                         ? &Sampler::sample_squares
+                                                       : &Sampler::sample<float>;
+  for_each_tile(b, Tiling({{shape[0]}, {shape[1]}, {sampler.points}}, kPoints, kPoints * kChannels),
+                static_cast<double>(taps) * (0.5 + 4.0 / static_cast<double>(shape[1])),
+                [=](const Frame& frame, const Tile& tile) { (sampler.*body)(frame, tile); });
 }
 
 }  // namespace siskin::kernels

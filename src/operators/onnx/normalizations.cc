@@ -8,10 +8,10 @@ namespace {
 
 float epsilon_of(const BoundNode& node) { return node.number("epsilon", 1e-5f); }
 
-/// Statistics are computed in float32, which is no coarser than a stash_type of 16 bits asks.
-void accept_stash_type(const BoundNode& node) {
-  if (node.has("stash_type") && node.dtype("stash_type") == DType::Float64)
-    node.lacks("a stash_type of float64");
+/// `x` in the type for its statistics, which is no coarser than its own, float32 or `stash_type`.
+Value stashed(Builder& b, const BoundNode& node, Value x) {
+  const bool wide = node.has("stash_type") && node.dtype("stash_type") == DType::Float64;
+  return wide ? b.cast(x, DType::Float64) : widen(b, x);
 }
 
 struct Moments {
@@ -65,11 +65,10 @@ bool covers(Value parameter, Value x, int64_t axis) {
 }
 
 Value normalize(Builder& b, BoundNode& node, bool center, Value bias) {
-  accept_stash_type(node);
   const op::Normalize attrs{node.integer("axis", -1), epsilon_of(node), center};
-  const Value x = widen(b, node.input(0));
+  const Value x = stashed(b, node, node.input(0));
   const Value scale = b.cast(node.input(1), x.dtype());
-  if (bias) bias = widen(b, bias);
+  if (bias) bias = b.cast(bias, x.dtype());
   if (covers(scale, x, attrs.axis) && (!bias || covers(bias, x, attrs.axis)))
     return b.add(attrs, {x, scale, bias});
   const Value scaled = b.add(attrs, {x}) * scale;
@@ -79,10 +78,11 @@ Value normalize(Builder& b, BoundNode& node, bool center, Value bias) {
 Value layer_normalization(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
   if (node.has_output(1) || node.has_output(2)) {
-    const DType stashed = node.has("stash_type") ? node.dtype("stash_type") : DType::Float32;
-    const Moments moments = moments_of(b, widen(b, x), axes_from(b, x, node.integer("axis", -1)));
-    node.set_output(1, b.cast(moments.mean, stashed));
-    node.set_output(2, b.cast(1 / square_root(b, moments.variance + epsilon_of(node)), stashed));
+    const DType kept = node.has("stash_type") ? node.dtype("stash_type") : DType::Float32;
+    const Moments moments =
+        moments_of(b, stashed(b, node, x), axes_from(b, x, node.integer("axis", -1)));
+    node.set_output(1, b.cast(moments.mean, kept));
+    node.set_output(2, b.cast(1 / square_root(b, moments.variance + epsilon_of(node)), kept));
   }
   return b.cast(normalize(b, node, true, node.optional_input(2)), x.dtype());
 }
@@ -97,14 +97,15 @@ Value instance_normalization(Builder& b, BoundNode& node) {
 }
 
 Value group_normalization(Builder& b, BoundNode& node) {
-  accept_stash_type(node);
   const Value x = node.input(0);
   const int64_t groups = node.integer("num_groups");
   if (groups < 1) invalid_model("it has {} groups", {groups});
   const Value count = b.ints({groups});
   const Value shape = b.concat(
       {b.dim_of(x, 0), count, b.dim_of(x, 1) / count * product_of(b, dims_of(b, x, 2))}, 0);
-  const Value grouped = b.add(op::Normalize{2, epsilon_of(node)}, {b.reshape(x, shape)});
+  const Value grouped =
+      b.cast(b.add(op::Normalize{2, epsilon_of(node)}, {b.reshape(stashed(b, node, x), shape)}),
+             x.dtype());
   // Before opset 21 the scale and bias are per group.
   const Value scaled = node.version() < 21 ? grouped : b.reshape(grouped, b.shape_of(x));
   return b.reshape(scale_channels(b, scaled, node.input(1), node.input(2)), b.shape_of(x));

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
@@ -8,6 +9,19 @@ namespace {
 
 using Resize = op::Resize;
 
+/// Integers are interpolated as floats that can hold them, and then rounded and saturated.
+Value resized(Builder& b, const Resize& attrs, Values operands) {
+  const DType dtype = operands[0].dtype();
+  if (attrs.mode == Resize::Mode::Nearest || !is_integer(dtype)) return b.add(attrs, operands);
+  const auto bits = static_cast<int>(bits_of(dtype));
+  const DType wide = bits <= 8 ? DType::Float32 : DType::Float64;
+  operands[0] = b.cast(operands[0], wide);
+  const double end = std::ldexp(1, is_signed_integer(dtype) ? bits - 1 : bits);
+  const Value y = b.max(b.unary(UnaryKind::Round, b.add(attrs, operands)),
+                        b.scalar(is_signed_integer(dtype) ? -end : 0, wide));
+  return b.cast(b.min(y, b.scalar(end - 1, wide)), dtype);
+}
+
 /// Upsample, and Resize in opset 10. The nearest element is the one below on an axis that grows,
 /// and the one above on an axis that shrinks.
 Value scale_from_corner(Builder& b, const BoundNode& node, Value x, Value scales) {
@@ -16,7 +30,7 @@ Value scale_from_corner(Builder& b, const BoundNode& node, Value x, Value scales
   const std::optional<Tensor> known = scales.type().constant();
   const bool grows =
       known && std::ranges::all_of(known->to_doubles(), [](double s) { return s >= 1; });
-  if (grows || attrs.mode != Resize::Mode::Nearest) return b.add(attrs, {x, {}, scales});
+  if (grows || attrs.mode != Resize::Mode::Nearest) return resized(b, attrs, {x, {}, scales});
   const Value one = b.scalar(1, scales.dtype());
   Resize shrink = attrs;
   shrink.rounding = Resize::Rounding::Ceil;
@@ -54,7 +68,7 @@ Value resize(Builder& b, BoundNode& node) {
   Values operands{node.input(0), node.optional_input(1), node.optional_input(2),
                   node.optional_input(3)};
   if (attrs.coordinates != Resize::Coordinates::TfCropAndResize) operands[1] = {};
-  return b.add(attrs, operands);
+  return resized(b, attrs, operands);
 }
 
 constexpr Operator kTable[] = {
