@@ -58,6 +58,8 @@ val describe_model(Handle handle) {
 LoadOptions load_options(const val& request) {
   LoadOptions options;
   options.optimize = request["optimize"].as<bool>();
+  const val signature = request["signature"];
+  if (signature.isString()) options.signature = signature.as<std::string>();
   const val outputs = request["outputs"];
   for (unsigned i = 0; i < outputs["length"].as<unsigned>(); ++i) {
     options.outputs.push_back(outputs[i].as<std::string>());

@@ -33,6 +33,8 @@ constexpr auto kSlots = std::to_array<SlotInfo>({
     {Kind::Ints, DType::UInt32},
     {Kind::Ints, DType::Int64},
     {Kind::Floats, DType::Float32},
+    {Kind::Ints, DType::UInt8},
+    {Kind::Ints, DType::UInt16},
 });
 
 }  // namespace

@@ -16,7 +16,7 @@ namespace siskin {
 class FlatBuffer {
  public:
   /// How a field of an options table is stored.
-  enum class Slot : uint8_t { Byte, Int, UInt, Long, Float, Text, Ints, UInts, Longs, Floats };
+  enum class Slot : uint8_t { Byte, Int, UInt, Long, Float, Text, Ints, UInts, Longs, Floats, Bytes, UShorts };
 
   /// `format` names the kind of file in messages. Fails if the range leaves the file.
   FlatBuffer(const ByteSource& file, uint64_t offset, uint64_t size, const char* format);

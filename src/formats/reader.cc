@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "formats/onnx/model.h"
 #include "formats/rten/model.h"
+#include "formats/tflite/model.h"
 
 namespace siskin {
 namespace {
@@ -20,7 +21,6 @@ struct Signature {
 };
 
 constexpr auto kUnreadFormats = std::to_array<Signature>({
-    {4, "TFL3", "TFLite"},
     {4, "ORTM", "ONNX Runtime's .ort"},
 });
 
@@ -66,9 +66,20 @@ bool may_be_onnx(std::string_view head) {
 
 }  // namespace
 
-std::unique_ptr<Reader> open_reader(const ByteSource& file) {
+void expect_no_signature(const std::optional<std::string>& signature) {
+  if (!signature) return;
+  fail(ErrorCode::InvalidInput, "the model has no signature \"{}\". Only a TFLite file has any.",
+       {*signature});
+}
+
+std::unique_ptr<Reader> open_reader(const ByteSource& file,
+                                    const std::optional<std::string>& signature) {
   std::string head(static_cast<size_t>(std::min<uint64_t>(file.size(), 512)), '\0');
   if (!head.empty()) file.read(0, std::as_writable_bytes(std::span(head)));
+  if (head.size() > 4 && head.substr(4).starts_with("TFL3")) {
+    return tflite::open_model(file, signature);
+  }
+  expect_no_signature(signature);
   if (head.starts_with("RTEN") || (head.size() > 4 && head.substr(4).starts_with("RTEN"))) {
     return rten::open_model(file);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <string>
 
 #include "base/byte_source.h"
 #include "base/deadline.h"
@@ -19,6 +21,9 @@ class Reader {
 
 /// Tells the format from the bytes, or fails with what the file is instead. The file must outlive
 /// the reader.
-std::unique_ptr<Reader> open_reader(const ByteSource& file);
+std::unique_ptr<Reader> open_reader(const ByteSource& file,
+                                    const std::optional<std::string>& signature = {});
+/// For the formats that have no signatures to choose from.
+void expect_no_signature(const std::optional<std::string>& signature);
 
 }  // namespace siskin

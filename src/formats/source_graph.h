@@ -73,7 +73,13 @@ struct SourceValue {
 };
 
 /// Whose operators a graph has.
-enum class SourceDialect : uint8_t { Onnx, Rten };
+enum class SourceDialect : uint8_t { Onnx, Rten, Tflite };
+
+/// A value that outlasts a run. `first` has the first run's value as its weight.
+struct SourceVariable {
+  SourceId first;
+  SourceId last;
+};
 
 struct SourceGraph {
   SourceGraph();
@@ -85,6 +91,8 @@ struct SourceGraph {
   std::vector<SourceNode> nodes;
   SourceIds inputs;
   SourceIds outputs;
+  /// Only a main graph has any.
+  std::vector<SourceVariable> variables;
 };
 
 /// A type as a file would declare it, without a name.

@@ -95,6 +95,30 @@ Value tile(Builder& b, Value x, Value repeats, size_t rank) {
   return b.reshape(repeated, b.shape_of(x) * counts);
 }
 
+Values split_into(Builder& b, Value x, Value axis, const Values& lengths) {
+  const Value total = b.gather(b.shape_of(x), axis);
+  Values bounds{b.ints({0})};
+  Value fits = b.ints({1});
+  const auto require = [&](Value condition) { fits = fits * b.cast(condition, DType::Int64); };
+  for (const Value length : lengths) {
+    require(b.less(b.integer(-1), length));
+    bounds.push_back(bounds.back() + length);
+  }
+  require(b.equal(bounds.back(), total));
+  const std::optional<double> known_to_fit = fits.type().scalar();
+  if (known_to_fit == 0) {
+    invalid_model("its parts do not add up to the axis {} of {}",
+                  {to_string(axis.type().ints().value_or(Ints())), to_string(x.type())});
+  }
+  // A slice would clamp a wrong bound. Reshaping one to [0] fails the run instead.
+  if (!known_to_fit) bounds.back() = b.reshape(bounds.back(), fits);
+  Values parts;
+  for (size_t i = 1; i < bounds.size(); ++i) {
+    parts.push_back(b.add(op::Slice{}, {x, bounds[i - 1], bounds[i], axis}));
+  }
+  return parts;
+}
+
 Value index_tuples(Builder& b, const Values& indices) {
   Value zeros = b.integer(0);
   for (const Value index : indices) zeros = b.broadcast(zeros, b.shape_of(index));

@@ -34,6 +34,8 @@ Value coordinates(Builder& b, Value x, int64_t axis);
 /// A matrix whose columns are the axes from `axis` on.
 Value flatten(Builder& b, Value x, int64_t axis);
 Value tile(Builder& b, Value x, Value repeats, size_t rank);
+/// Cuts `x` into parts whose lengths must add up. The axis and each length are lists of one.
+Values split_into(Builder& b, Value x, Value axis, const Values& lengths);
 
 /// Broadcasts indices for some axes against each other, and stacks them along a new last axis.
 Value index_tuples(Builder& b, const Values& indices);

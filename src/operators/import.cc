@@ -8,6 +8,7 @@
 #include "operators/lowering.h"
 #include "operators/onnx/dialect.h"
 #include "operators/rten/dialect.h"
+#include "operators/tflite/dialect.h"
 
 namespace siskin {
 namespace {
@@ -114,6 +115,8 @@ Dialect dialect_of(const SourceGraph& source) {
   switch (source.dialect) {
     case SourceDialect::Rten:
       return rten::find_operator;
+    case SourceDialect::Tflite:
+      return tflite::find_operator;
     case SourceDialect::Onnx:
       break;
   }
@@ -181,14 +184,23 @@ void Importer::State::start_lowering() {
   for (const Port& port : graph.outputs) {
     if (const char* missing = missing_type(port)) context.missing.add(missing, "output", port.name);
   }
-  lowering.emplace(context, *source, arguments, results);
+  SourceIds needed = results;
+  for (const SourceVariable& variable : source->variables) needed.push_back(variable.last);
+  lowering.emplace(context, *source, arguments, needed);
+  for (const SourceVariable& variable : source->variables) {
+    const SourceValue& first = source->values[variable.first];
+    graph.variables.push_back(first.weight->load(*file));
+    lowering->bind(variable.first, graph.body->add_parameter(first.declared.type()));
+  }
 }
 
 void Importer::State::finish(Builder& b, const Values& values) {
   if (!options.inspects) context.missing.report();
-  for (size_t i = 0; i < values.size() && context.missing.empty(); ++i) {
+  for (size_t i = 0; i < results.size() && context.missing.empty(); ++i) {
     const bool is_declared =
         options.outputs.empty() || std::ranges::contains(source->outputs, results[i]);
+    // TFLite works out every shape afresh, so files carry stale ones.
+    if (source->dialect == SourceDialect::Tflite) graph.outputs[i].shape.reset();
     complete_output(graph.outputs[i], values[i].type(), is_declared);
   }
   b.yield(values);
@@ -237,13 +249,14 @@ std::vector<std::string> Importer::missing() const { return state_->context.miss
 std::optional<Graph> Importer::advance(Deadline deadline) {
   State& state = *state_;
   if (!state.source && !state.reader && !state.saved_reader && saved::has_signature(*state.file)) {
+    expect_no_signature(state.options.signature);
     state.saved_reader.emplace(*state.file, state.graph);
   }
   if (state.saved_reader) {
     return state.read_saved(deadline) ? std::optional(std::move(state.graph)) : std::nullopt;
   }
   if (!state.source) {
-    if (!state.reader) state.reader = open_reader(*state.file);
+    if (!state.reader) state.reader = open_reader(*state.file, state.options.signature);
     state.source = state.reader->advance(deadline);
     if (!state.source) return std::nullopt;
     state.reader.reset();

@@ -18,6 +18,8 @@ struct ImportOptions {
   std::vector<std::string> outputs;
   /// Sizes for named dimensions.
   std::vector<std::pair<std::string, int64_t>> dims;
+  /// One of a TFLite file's signatures.
+  std::optional<std::string> signature;
   /// Keeps the file's own graph, and gives a graph with stand-ins for what is unsupported.
   bool inspects = false;
 };

@@ -34,6 +34,9 @@ class GraphLowering {
 
   /// Absent where nothing has needed the value.
   [[nodiscard]] Value lowered(SourceId id) const { return values_[id]; }
+  /// Stands `value` in for what the graph has under `id`. Call it before `advance`.
+  void bind(SourceId id, Value value) { values_[id] = value; }
+  [[nodiscard]] const SourceGraph& graph() const { return graph_; }
   [[nodiscard]] const ByteSource& file() const { return context_.file; }
   [[nodiscard]] bool is_guessing() const { return !context_.missing.empty(); }
 

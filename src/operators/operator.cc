@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "operators/formulas.h"
 #include "operators/lowering.h"
+#include "operators/quantization.h"
 
 namespace siskin {
 namespace {
@@ -30,7 +31,9 @@ Values BoundNode::lower(Builder& b) {
   if (is_narrow_float(given)) {
     for (Value& value : inputs_) value = value ? widen(b, value) : value;
   }
+  if (op_.precision == Operator::Dequantized) dequantize_inputs(b);
   set_output(0, op_.formula(b, *this));
+  if (op_.precision == Operator::Dequantized) quantize_outputs(b);
   for (Value& value : outputs_) {
     if (is_narrow_float(given) && value && value.dtype() == DType::Float32)
       value = b.cast(value, given);
@@ -43,6 +46,40 @@ Values BoundNode::lower(Builder& b) {
 
 Values BoundNode::lower_as(Builder& b, const Operator& op, Values inputs) const {
   return BoundNode(lowering_, source_, op, std::move(inputs)).lower(b);
+}
+
+const Port& BoundNode::declared(const SourceIds& ids, size_t index) const {
+  static const Port kAbsent;
+  if (index >= ids.size() || ids[index] == kNoId) return kAbsent;
+  return lowering_.graph().values[ids[index]].declared;
+}
+
+const Port& BoundNode::declared_input(size_t index) const {
+  return declared(source_.inputs, index);
+}
+
+const Port& BoundNode::declared_output(size_t index) const {
+  return declared(source_.outputs, index);
+}
+
+void BoundNode::dequantize_inputs(Builder& b) {
+  for (size_t i = 0; i < inputs_.size(); ++i) {
+    Value& x = inputs_[i];
+    if (!x) continue;
+    const auto& quantization = declared_input(i).quantization;
+    const bool is_quantized = quantization && is_integer(x.dtype()) && bits_of(x.dtype()) <= 16;
+    x = is_quantized ? dequantize(b, x, *quantization) : widen(b, x);
+  }
+}
+
+void BoundNode::quantize_outputs(Builder& b) {
+  for (size_t i = 0; i < outputs_.size(); ++i) {
+    Value& y = outputs_[i];
+    if (!y || y.dtype() != DType::Float32) continue;
+    const Port& port = declared_output(i);
+    if (port.quantization) y = quantize(b, y, port.dtype, *port.quantization, true);
+    if (is_narrow_float(port.dtype)) y = b.cast(y, port.dtype);
+  }
 }
 
 Value BoundNode::optional_input(size_t index) {

@@ -22,6 +22,9 @@ struct Operator {
     AsGiven,
     /// The formula sees narrow floats as float32, so that only its results are rounded.
     Widened,
+    /// It sees quantized integers of up to 16 bits as float32 too, and its float32 results become
+    /// what the file declares.
+    Dequantized,
   };
 
   constexpr Operator(const char* name, Formula formula, Precision precision = AsGiven)
@@ -69,6 +72,10 @@ class BoundNode {
   /// Fails with `Unsupported` where it is unknown.
   [[nodiscard]] size_t rank(Value operand) const;
 
+  /// What the file says of an operand or result. It says nothing of one that is absent.
+  [[nodiscard]] const Port& declared_input(size_t index) const;
+  [[nodiscard]] const Port& declared_output(size_t index) const;
+
   [[nodiscard]] size_t output_count() const { return outputs_.size(); }
   [[nodiscard]] bool has_output(size_t index) const;
   void set_output(size_t index, Value value);
@@ -101,6 +108,9 @@ class BoundNode {
   [[noreturn]] void lacks(std::string_view feature) const;
 
  private:
+  [[nodiscard]] const Port& declared(const SourceIds& ids, size_t index) const;
+  void dequantize_inputs(Builder& b);
+  void quantize_outputs(Builder& b);
   [[nodiscard]] const SourceAttribute* find(const char* attribute) const;
   [[nodiscard]] const SourceAttribute& required(const char* attribute,
                                                 SourceAttribute::Kind kind) const;

@@ -23,6 +23,7 @@ export const LOAD_OPTIONS: Rules<LoadOptions> = {
   worker: flag,
   threads: ['a whole number from 1', (value) => isSize(value) && value !== 0],
   outputs,
+  signature: ['a string', isString],
   dims: [
     'an object of whole numbers from 0',
     (value) => isRecord(value) && Object.values(value).every(isSize),

@@ -19,7 +19,7 @@ export async function sendFile<Task extends FileTask>(
   task: Task,
   { platform, connection, source, file, options }: Delivery,
 ): Promise<Results[Task['op']]> {
-  const { outputs = [], dims = {}, optimize = true, signal } = options;
+  const { outputs = [], dims = {}, optimize = true, signature, signal } = options;
   const transfer: ArrayBuffer[] = [];
   const handOver = ({ bytes, borrowed }: Pick<ModelFile, 'bytes' | 'borrowed'>) => {
     if (connection.service) return bytes;
@@ -30,7 +30,7 @@ export async function sendFile<Task extends FileTask>(
   };
   const external: FileRequest['external'] = new Map();
   const settings = { outputs: [...new Set(outputs)], dims: Object.entries(dims), optimize };
-  const request: FileRequest = { ...task, ...settings, file: handOver(file), external };
+  const request: FileRequest = { ...task, ...settings, signature, file: handOver(file), external };
   const readExternal = externalDataReader(platform, source, file, options);
   for (;;) {
     const call = connection.call(request, { signal, transfer: transfer.splice(0) });

@@ -37,6 +37,8 @@ export interface LoadOptions {
   threads?: number;
   /** The values to compute, inner ones included, in place of the file's outputs. */
   outputs?: readonly string[];
+  /** One of a TFLite file's signatures, whose input and output names are then used. */
+  signature?: string;
   /** Sizes for named dimensions, such as `{ batch: 1 }`. */
   dims?: Readonly<Record<string, number>>;
   /** An ONNX model's external data by file name, in place of the files beside the model. */

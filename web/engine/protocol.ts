@@ -59,6 +59,7 @@ export interface FileRequest extends FileTask {
   /** External data by location. The engine enters null for what it wants; false is not to be had. */
   external: Map<string, Uint8Array | null | false>;
   outputs: string[];
+  signature?: string;
   dims: [string, number][];
   optimize: boolean;
 }

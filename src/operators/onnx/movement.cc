@@ -63,26 +63,8 @@ Values split_lengths(Builder& b, BoundNode& node, Value total) {
 Value split(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
   const int64_t axis = node.integer("axis", 0);
-  const Value total = b.dim_of(x, axis);
-  Values bounds{b.ints({0})};
-  Value fits = b.ints({1});
-  const auto require = [&](Value condition) { fits = fits * b.cast(condition, DType::Int64); };
-  for (const Value length : split_lengths(b, node, total)) {
-    require(b.less(b.integer(-1), length));
-    bounds.push_back(bounds.back() + length);
-  }
-  require(b.equal(bounds.back(), total));
-  const std::optional<double> known_to_fit = fits.type().scalar();
-  if (known_to_fit == 0) {
-    invalid_model("its parts do not add up to axis {} of {}", {axis, to_string(x.type())});
-  }
-  // A slice would clamp a wrong bound. Reshaping one to [0] fails the run instead.
-  if (!known_to_fit) bounds.back() = b.reshape(bounds.back(), fits);
-  Values parts;
-  for (size_t i = 1; i < bounds.size(); ++i) {
-    parts.push_back(b.add(op::Slice{}, {x, bounds[i - 1], bounds[i], b.ints({axis})}));
-  }
-  return node.set_outputs(parts);
+  const Values lengths = split_lengths(b, node, b.dim_of(x, axis));
+  return node.set_outputs(split_into(b, x, b.ints({axis}), lengths));
 }
 
 Value concat(Builder& b, BoundNode& node) {

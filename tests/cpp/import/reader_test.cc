@@ -65,7 +65,7 @@ TEST(Reader, NamesWhatANonModelIs) {
       {"Not Found", "text"},
   };
   for (const auto& [bytes, name] : files) EXPECT_THAT(refusal_of(bytes), invalid(name));
-  EXPECT_THAT(refusal_of("\x1C\0\0\0TFL3"s), AllOf(StartsWith("UNSUPPORTED"), HasSubstr("TFLite")));
+  EXPECT_THAT(refusal_of("\x1C\0\0\0TFL3"s), invalid("TFLite"));
 }
 
 TEST(Reader, RefusesAFileCutAtAnyByte) {

@@ -1,0 +1,117 @@
+#include "formats/tflite/tensor.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "base/limits.h"
+#include "formats/tflite/sparse.h"
+
+namespace siskin::tflite {
+namespace {
+
+constexpr uint8_t kComplex64 = 8;
+constexpr uint8_t kResource = 13;
+
+using enum DType;
+/// By TFLite's numbers.
+constexpr DType kTypes[] = {
+    Float32, Float16, Int32,    UInt8,     Int64,  String,       Bool,       Int16,
+    UInt64,  Int8,    Float64,  Undefined, UInt64, Undefined,    Undefined,  UInt32,
+    UInt16,  Int4,    BFloat16, Int2,      UInt4,  Float8E4M3FN, Float8E5M2,
+};
+
+std::shared_ptr<const Quantization> read_quantization(const File& file, const Port& port,
+                                                      const stored::Quantization* given) {
+  if (!given) return nullptr;
+  Quantization result{file.flat.floats(given->scales()), file.flat.ints(given->zero_points()),
+                      given->axis()};
+  if (std::ranges::all_of(result.scales, [](float scale) { return scale == 0; })) return nullptr;
+  const size_t count = result.scales.size();
+  if (result.zero_points.size() <= 1) {
+    result.zero_points.resize(count, result.zero_points.empty() ? 0 : result.zero_points[0]);
+  }
+  // Old converters gave a bias the axis of its weights.
+  if (count == 1 || port.shape->size() == 1) result.axis = 0;
+  const bool fits = count == 1 || (result.axis >= 0 && result.axis < std::ssize(*port.shape) &&
+                                   (*port.shape)[static_cast<size_t>(result.axis)].size == count);
+  const auto is_scale = [](float scale) { return scale >= 0 && std::isfinite(scale); };
+  if (!fits || result.zero_points.size() != count ||
+      !std::ranges::all_of(result.scales, is_scale)) {
+    file.flat.refuse("the quantization of \"{}\" does not fit it", {port.name});
+  }
+  return std::make_shared<const Quantization>(std::move(result));
+}
+
+}  // namespace
+
+DType dtype_of(int64_t type) {
+  return type >= 0 && type < std::ssize(kTypes) ? kTypes[type] : Undefined;
+}
+
+bool is_complex(const stored::Tensor& tensor) { return tensor.type() == kComplex64; }
+
+bool is_resource(const stored::Tensor& tensor) { return tensor.type() == kResource; }
+
+Port describe_tensor(const File& file, const stored::Tensor& tensor) {
+  Port port{.name = file.flat.text(tensor.name()), .dtype = dtype_of(tensor.type())};
+  const bool has_signature = length_of(tensor.shape_signature()) == length_of(tensor.shape());
+  const Ints sizes = file.flat.ints(has_signature ? tensor.shape_signature() : tensor.shape());
+  if (sizes.size() > kMaxRank) {
+    fail(ErrorCode::LimitExceeded, "\"{}\" has more than {} axes", {port.name, kMaxRank});
+  }
+  port.shape.emplace();
+  for (const int64_t size : sizes) {
+    port.shape->push_back({size < 0 ? std::nullopt : std::optional(size), ""});
+  }
+  port.quantization = read_quantization(file, port, tensor.quantization());
+  return port;
+}
+
+std::unique_ptr<StoredTensor> read_weight(const File& file, const stored::Tensor& tensor,
+                                          DType dtype) {
+  const auto lacking = [](std::string feature) {
+    return std::make_unique<StoredTensor>(std::move(feature));
+  };
+  if (tensor.external_buffer() != 0) return lacking("weights outside the TFLite file");
+  uint64_t offset = 0;
+  uint64_t size = 0;
+  if (tensor.buffer() != 0 || length_of(file.model.buffers()) > 0) {
+    const stored::Buffer& buffer = file.entry(file.model.buffers(), tensor.buffer(), "buffer");
+    // An offset of 1 is what a converter leaves before it knows the real one.
+    const bool follows = buffer.offset() > 1;
+    size = follows ? buffer.size() : length_of(buffer.data());
+    if (size > 0) offset = follows ? buffer.offset() : file.flat.offset_of(buffer.data()->data());
+  }
+  Ints shape = file.flat.ints(tensor.shape());
+  if (size == 0 && !tensor.sparsity() && !std::ranges::contains(shape, 0)) return nullptr;
+
+  if (dtype == Undefined) return lacking(format("TFLite's tensor type {}", {tensor.type()}));
+  if (tensor.quantization() && tensor.quantization()->details_type() != 0) {
+    return lacking("TFLite's blockwise and custom quantization");
+  }
+  if (offset > file.source.size() || size > file.source.size() - offset) {
+    file.flat.refuse("it is truncated, as a weight should take {} bytes from byte {}",
+                     {size, offset});
+  }
+  if (dtype == String) return lacking("the type string");
+  if (tensor.sparsity()) {
+    if (size_of(dtype) == 0) return lacking(format("sparse {} weights", {name_of(dtype)}));
+    StoredTensor packed(dtype, {static_cast<int64_t>(size / size_of(dtype))}, offset);
+    file.flat.spend(size);
+    return std::make_unique<StoredTensor>(
+        densify(file, *tensor.sparsity(), packed.load(file.source), shape));
+  }
+  int64_t bits = static_cast<int64_t>(bits_of(dtype));
+  for (const int64_t length : shape) {
+    // Saturates far above any buffer's size, so that a false shape is no limit's fault.
+    if (length < 0 || __builtin_mul_overflow(bits, length, &bits)) bits = INT64_MAX;
+  }
+  if (static_cast<uint64_t>(bits) > size * 8) {
+    file.flat.refuse("the {} bytes of \"{}\" are too few for its shape {}",
+                     {size, file.flat.text(tensor.name()), to_string(shape)});
+  }
+  return std::make_unique<StoredTensor>(dtype, std::move(shape), offset);
+}
+
+}  // namespace siskin::tflite

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "operators/operator.h"
+
+namespace siskin::tflite {
+
+const Operator* find_operator(const SourceNode& node);
+
+/// Each family's table is at the end of its file.
+extern const Operators kArithmetic, kControl, kDetection, kIndexing, kLookups, kMediaPipe,
+    kMovement, kProducts, kRecurrent, kReductions, kSignals, kWindows;
+
+/// Most rows have this precision.
+inline constexpr Operator::Precision kReal = Operator::Dequantized;
+
+}  // namespace siskin::tflite
