@@ -1,7 +1,5 @@
 import type { Outputs } from './page/engine.ts';
 
-const tolerance = 1e-4;
-
 function relativeRmsError(actual: Outputs[string], expected: Outputs[string]): number {
   let error = 0;
   let signal = 0;
@@ -13,7 +11,12 @@ function relativeRmsError(actual: Outputs[string], expected: Outputs[string]): n
 }
 
 /** The largest relative RMS error of any output. Throws if one is off. */
-export function checkAgreement(label: string, actual: Outputs, expected: Outputs): number {
+export function checkAgreement(
+  label: string,
+  actual: Outputs,
+  expected: Outputs,
+  tolerance = 1e-4,
+): number {
   const errors = Object.entries(expected).map(([name, wanted]) => {
     const got = actual[name];
     if (got?.length !== wanted.length) {

@@ -14,6 +14,8 @@ export interface ModelEntry {
   inputs: InputSpec[];
   /** The named dimensions that follow from those shapes. */
   dims?: Record<string, number>;
+  /** The relative RMS error allowed against a peer, where activations are rounded to 8 bits. */
+  tolerance?: number;
 }
 
 const miniLmRepository = 'Xenova/all-MiniLM-L6-v2';
@@ -53,6 +55,21 @@ function miniLm(tokens: number): ModelEntry {
       { name: 'token_type_ids', dtype: 'int64', shape, range: [0, 0] },
     ],
     dims: { batch_size: 1, sequence_length: tokens },
+  };
+}
+
+function quantizedMiniLm(tokens: number): ModelEntry {
+  return {
+    ...miniLm(tokens),
+    name: `minilm-int8-${tokens}`,
+    about: `The same with int8 weights and dynamically quantized inputs, over ${tokens} tokens`,
+    file: {
+      hub: miniLmRepository,
+      path: 'onnx/model_quantized.onnx',
+      bytes: 22972370,
+      sha256: 'afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1',
+    },
+    tolerance: 0.15,
   };
 }
 
@@ -160,6 +177,8 @@ export const models: ModelEntry[] = [
   },
   miniLm(16),
   miniLm(128),
+  quantizedMiniLm(16),
+  quantizedMiniLm(128),
   {
     name: 'selfie-segmentation',
     format: 'tflite',

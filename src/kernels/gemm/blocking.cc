@@ -38,7 +38,8 @@ void add_product(TaskBuilder& b, const Product& product,
   const size_t item_rows =
       product.streams || product.rows <= 2 * kRows ? product.rows : product.tile_rows;
   const size_t items_per_block = divide_up(product.rows, item_rows);
-  const size_t items_per_tile = std::max<size_t>(kTileFloats / (width * item_rows), 1);
+  const size_t tile_results = kTileFloats * (b.epilogue ? 1 : product.weights_per_float);
+  const size_t items_per_tile = std::max<size_t>(tile_results / (width * item_rows), 1);
   const auto results = static_cast<double>(item_rows * width);
   const double epilogue_cost = b.epilogue ? b.epilogue->nanoseconds_per_element() : 0;
   b.task.flops += 2.0 * static_cast<double>(product.batches * product.rows * product.columns) *

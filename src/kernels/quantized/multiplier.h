@@ -28,6 +28,7 @@ class Multiplier {
   /// Asks the processor.
   Multiplier();
 
+  [[nodiscard]] bool has_dot() const { return has_dot_; }
   /// Whether the rows must hold int8, rather than uint8.
   [[nodiscard]] bool takes_signed() const { return takes_signed_; }
   /// A tile may touch one row past the last, of the rows and of the sums.

@@ -50,12 +50,11 @@ function grouping(g, channels) {
   return { group, inputs: channels / group, outputs: perGroup };
 }
 
-export function conv(g, x) {
+export async function conv(g, x, makeWeights = (shape, range) => weights(g, shape, range)) {
   const attributes = window(g, spatialSizes(x), { dilates: true, padsPastKernel: true });
   const kernel = attributes.kernel_shape;
   const { group, inputs, outputs } = grouping(g, x.shape[1]);
-  const w = weights(
-    g,
+  const w = await makeWeights(
     [group * outputs, inputs, ...kernel],
     balanced(inputs * elementCount(kernel)),
   );
