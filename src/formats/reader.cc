@@ -57,6 +57,17 @@ const char* describe_other(std::string_view head) {
   return std::ranges::all_of(head, is_text) ? "text" : "in an unknown format";
 }
 
+/// Version 1 mostly has no signature. It starts with the place of its root table, and then comes
+/// either that table, which points forward to its layout, or the layout's short length.
+bool may_be_rten(std::string_view head) {
+  if (head.starts_with("RTEN")) return true;
+  if (head.size() < 9 || head.substr(1, 3) != "\0\0\0"sv) return false;
+  if (head.substr(4, 4) == "RTEN") return true;
+  const auto root = static_cast<uint8_t>(head[0]);
+  if (root == 4) return (head[7] & 0x80) != 0;
+  return root > 4 && root <= 32 && root % 4 == 0 && head[5] == 0 && !match(kOtherFiles, head);
+}
+
 /// ONNX has no signature, but starts with the tag of one of a model's fields.
 bool may_be_onnx(std::string_view head) {
   if (head.empty() || !"\x08\x12\x1A\x22\x28\x32\x3A\x42\x72"sv.contains(head[0])) return false;
@@ -80,9 +91,7 @@ std::unique_ptr<Reader> open_reader(const ByteSource& file,
     return tflite::open_model(file, signature);
   }
   expect_no_signature(signature);
-  if (head.starts_with("RTEN") || (head.size() > 4 && head.substr(4).starts_with("RTEN"))) {
-    return rten::open_model(file);
-  }
+  if (may_be_rten(head)) return rten::open_model(file);
   if (const char* name = match(kUnreadFormats, head)) {
     unsupported("this model is in the {} format, which siskin does not read", {name});
   }

@@ -26,8 +26,9 @@ const { root } = protobuf.parse(`
     repeated int64 dims = 1; optional int32 dataType = 2; optional string name = 8;
     optional bytes raw = 9; repeated float floats = 4; repeated int32 int32s = 5;
     repeated string strings = 6; repeated int64 int64s = 7; repeated double doubles = 10;
-    repeated uint64 uint64s = 11;
+    repeated uint64 uint64s = 11; repeated Entry external = 13; optional int32 location = 14;
   }
+  message Entry { optional string key = 1; optional string value = 2; }
   message ValueInfo { optional string name = 1; optional Type type = 2; }
   message Type {
     optional TensorType tensor = 1; optional Wrapped sequence = 4; optional Wrapped maybe = 9;

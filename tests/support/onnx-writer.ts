@@ -81,7 +81,12 @@ function typeFields(type: ValueType): object {
   return { tensor: { dataType: DTYPES[type[0]].onnx, shape: { dims } } };
 }
 
-function tensorFields({ dtype, shape, data }: Tensor) {
+/** With `external`, such as { location: 'w.bin', offset: 8 }, the data are left out. */
+function tensorFields({ dtype, shape, data, external }: Tensor & { external?: object }) {
+  if (external) {
+    const entries = Object.entries(external).map(([key, value]) => ({ key, value: `${value}` }));
+    return { dataType: DTYPES[dtype].onnx, dims: shape, external: entries, location: 1 };
+  }
   const view = data as unknown as ArrayBufferView;
   const content =
     dtype === 'string'
