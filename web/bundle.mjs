@@ -14,10 +14,10 @@ const linked = (folder, extension) => resolve(folder, 'bindings', `engine.${exte
 
 /** Replaces a file in one step, so that a running program never reads half of it.
  * @param {string} name @param {string | Uint8Array} content */
-async function emit(name, content) {
+async function emit(name, content, mode = 0o644) {
   const path = join(dist, name);
   await mkdir(dirname(path), { recursive: true });
-  await writeFile(`${path}.new`, content);
+  await writeFile(`${path}.new`, content, { mode });
   await rename(`${path}.new`, path);
 }
 
@@ -75,6 +75,19 @@ const plugins = [keepForUsersBundlers];
 await emit('index.js', await bundle('browser.ts', { plugins }));
 const forNode = /** @type {const} */ ({ plugins, platform: 'node', minify: false });
 await emit('node.js', await bundle('node/index.ts', forNode));
+
+/** @type {import('esbuild').Plugin} */
+const useNodeEntry = {
+  name: 'use-node-entry',
+  setup(build) {
+    build.onResolve({ filter: /\/node\/index\.ts$/ }, () => ({
+      path: './node.js',
+      external: true,
+    }));
+  },
+};
+const program = await bundle('cli/main.ts', { ...forNode, plugins: [...plugins, useNodeEntry] });
+await emit('cli.js', `#!/usr/bin/env node\n${program}`, 0o755);
 await emit('node-worker.js', await bundle('node/worker.ts', forNode));
 
 for (const { name, file, folder } of [
