@@ -50,8 +50,10 @@ export class Graph extends Random {
     return this.op('DequantizeLinear', this.stored(dtype, shape));
   }
 
-  weights(dtype, shape: number[], axis?: number) {
+  /** Half of all weights are symmetric, as most tools write them. */
+  weights(dtype, shape: number[], axis?: number, isSymmetric = this.chance()) {
     const parameters = this.parameters(dtype, 1, axis === undefined ? [] : [shape[axis]]);
+    if (isSymmetric) this.initializers[parameters[1]].data.fill(RANGES[dtype][0] + 128);
     const stored = this.constant(this.bytes(dtype, shape));
     return this.op('DequantizeLinear', [stored, ...parameters], { axis });
   }

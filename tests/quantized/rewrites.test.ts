@@ -29,9 +29,25 @@ test.each(seeds(60))('convolution %d is one integer step', async (seed) => {
   expect(withoutTransposes(await g.check(y))).toEqual(['IntegerConv']);
 });
 
-test.each(seeds(16))('dense layer %d is one integer step', async (seed) => {
+test.each(seeds(32))('square depthwise convolution %d is one integer step', async (seed) => {
   const g = new Graph(seed);
-  const [rows, depth, columns] = [g.int(1, 20), g.int(1, 90), g.int(2, 90)];
+  const [size, stride] = [seed & 1 ? 3 : 5, seed & 2 ? 1 : 2];
+  const channels = g.pick([8, 13, 24, 500]);
+  const x = g.activations(g.pick(TYPES), [2, channels, g.int(9, 11), g.int(size, 40)]);
+  const weights = g.weights(g.pick(TYPES), [channels, 1, size, size], 0, seed % 5 > 0);
+  const y = g.op('Conv', [x, weights, bias(g, channels)], {
+    group: channels,
+    strides: [g.int(1, 3), stride],
+    dilations: [g.pick([1, 1, 2]), 1],
+    pads: seeds(4).map(() => g.int(0, size)),
+  });
+  const ops = await g.check(g.quantized(g.chance() ? clipped(g, y) : y, g.pick(TYPES), size));
+  expect(withoutTransposes(ops)).toEqual(['IntegerConv']);
+});
+
+test.each(seeds(32))('dense layer %d is one integer step', async (seed) => {
+  const g = new Graph(seed);
+  const [rows, depth, columns] = [g.int(1, 60), g.int(1, 90), g.pick([7, 8, 72, 90])];
   const x = g.activations(g.pick(TYPES), [rows, depth]);
   const weights = (shape, axis) => g.weights(g.pick(TYPES), shape, g.pick([axis, undefined]));
   let y = g.chance()
@@ -175,11 +191,11 @@ test.each([
 
 test.each(['int16', 'uint16'])('%s activations go through floats', async (dtype) => {
   const g = new Graph(8);
-  const parameters = [g.number(0.001), g.constant(scalar(dtype, 900))];
-  const x = g.op('QuantizeLinear', [g.input(g.tensor('float32', [9, 30])), ...parameters]);
+  const parameters = [g.number(0.0001), g.constant(scalar(dtype, 9000))];
+  const x = g.op('QuantizeLinear', [g.input(g.tensor('float32', [9, 31])), ...parameters]);
   const y = g.op('MatMul', [
     g.op('DequantizeLinear', [x, ...parameters]),
-    g.weights('int8', [30, 7], 1),
+    g.weights('int8', [31, 7], 1),
   ]);
   await g.check(g.op('QuantizeLinear', [y, ...parameters]));
 });

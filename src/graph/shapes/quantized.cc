@@ -76,13 +76,17 @@ Type like_float(const Call& call, const Attrs& attrs, DType dtype) {
   return Type(dtype, infer(Call(attrs, std::array{&a, &b}))[0].shape);
 }
 
-Types integer_product(const Call& call, const Attrs& attrs, const IntegerResult& result, Dim rows) {
+/// A matrix's length along an axis counted from the end, which is 1 for a vector.
+Dim matrix_dim(const Type& type, size_t from_end) {
+  if (!type.shape) return Dim::unknown();
+  return type.shape->size() > 1 ? (*type.shape)[type.shape->size() - from_end] : 1;
+}
+
+Types integer_product(const Call& call, const Attrs& attrs, const IntegerResult& result, Dim rows,
+                      Dim columns) {
   using namespace op;
   expect_result(result, true);
   Type type = like_float(call, attrs, result.dtype);
-  const Dim columns = call.input(kWeights).has_rank(1) ? 1
-                      : type.shape                     ? type.shape->back()
-                                                       : Dim::unknown();
   expect_list(call, kInputZeroPoint, call.input(kInput).dtype, rows, "the input's zero point");
   expect_list(call, kInputScale, DType::Float32, rows, "the input's scale");
   expect_list(call, kWeightZeroPoint, call.input(kWeights).dtype, columns,
@@ -125,14 +129,16 @@ Types integer_binary(const Call& call) {
 
 Types integer_mat_mul(const Call& call) {
   const auto& attrs = call.attrs<op::IntegerMatMul>();
-  const std::optional<Shape>& a = call.input(0).shape;
-  const Dim rows = !a ? Dim::unknown() : a->size() > 1 ? (*a)[a->size() - 2] : 1;
-  return integer_product(call, op::MatMul{attrs.transpose_b}, attrs.result, rows);
+  return integer_product(call, op::MatMul{attrs.transpose_b}, attrs.result,
+                         matrix_dim(call.input(0), 2),
+                         matrix_dim(call.input(1), attrs.transpose_b ? 2 : 1));
 }
 
 Types integer_conv(const Call& call) {
   const auto& attrs = call.attrs<op::IntegerConv>();
-  return integer_product(call, op::Conv{attrs.window, attrs.groups}, attrs.result, 1);
+  const size_t rank = call.input(1).shape ? call.input(1).shape->size() : 0;
+  return integer_product(call, op::Conv{attrs.window, attrs.groups}, attrs.result, 1,
+                         matrix_dim(call.input(1), rank));
 }
 
 }  // namespace siskin::shapes

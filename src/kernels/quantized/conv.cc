@@ -105,7 +105,7 @@ class Windows {
 [[clang::minsize]] void prepare_integer_conv(TaskBuilder& b) {
   const auto& attrs = b.attrs<op::IntegerConv>();
   const Geometry g(b, attrs.groups);
-  if (b.packed && b.packed->layout == quantized::kDepthwise)
+  if (b.packed && b.packed->layout >= quantized::kDepthwise)
     return quantized::prepare_depthwise(b, g);
   const gemm::WeightLayout layout = layout_of(b);
   const size_t columns = layout.matrix.columns;

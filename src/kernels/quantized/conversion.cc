@@ -97,6 +97,35 @@ void dequantize_bytes(const Conversion& c, const Frame& frame, const Run& run) {
                  frame.in(0) + run.first, frame.out<float>() + run.first, run.count);
 }
 
+SISKIN_KERNEL void quantize_words(const Conversion& c, const Frame& frame, const Run& run) {
+  const int zero_point = c.zero_point(frame, run);
+  const F32 low = splat(static_cast<float>(lowest_integer(c.attrs.to) - zero_point));
+  const F32 high = splat(static_cast<float>(highest_integer(c.attrs.to) - zero_point));
+  const F32 scale = splat(frame.in<float>(1)[run.parameter]);
+  const F32 rounder = constant(0x1.8p23f);
+  const bool away = c.attrs.ties_away;
+  const float* const from = frame.in<float>(0) + run.first;
+  auto* const to = frame.out<uint16_t>() + run.first;
+  for (size_t at = 0, count = run.count; at < count; at += kLanes) {
+    const F32 x = at_most(at_least(low, settle_ties(load(from + at) / scale, away)), high);
+    const auto words = (v128_t)((I32)(x + rounder) + zero_point);
+    store_bytes(to + at, wasm_i16x8_shuffle(words, words, 0, 2, 4, 6, 0, 2, 4, 6),
+                2 * std::min(count - at, kLanes));
+  }
+}
+
+SISKIN_KERNEL void dequantize_words(const Conversion& c, const Frame& frame, const Run& run) {
+  const int flip = c.attrs.to == DType::Int16 ? 0x8000 : 0;
+  const int zero_point = c.zero_point(frame, run) + flip;
+  const F32 scale = splat(frame.in<float>(1)[run.parameter]);
+  const uint16_t* const from = frame.in<uint16_t>(0) + run.first;
+  float* const to = frame.out<float>() + run.first;
+  for (size_t at = 0, count = run.count; at < count; at += kLanes) {
+    const auto words = (I32)wasm_u32x4_extend_low_u16x8(load_bytes(from + at));
+    store_up_to(to + at, to_float((v128_t)((words ^ flip) - zero_point)) * scale, count - at);
+  }
+}
+
 [[clang::minsize]] void quantize_any(const Conversion& c, const Frame& frame, const Run& run) {
   const op::Quantize& attrs = c.attrs;
   std::array<double, kGenericBlock> numbers;
@@ -141,25 +170,28 @@ template <class T>
 using Converter = void (*)(const Conversion&, const Frame&, const Run&);
 
 [[clang::minsize]] void convert(TaskBuilder& b, op::Quantize attrs, Converter bytes,
-                                Converter any) {
+                                Converter words, Converter any) {
   const bool per_tensor = b.count(1) == 1;
   const Sizes shape = per_tensor ? Sizes{1, b.count(0)} : b.shape(0);
   if (per_tensor) attrs.block = 0;
   const Conversion conversion{
       attrs, AroundAxis(shape, per_tensor ? 0 : resolve_axis(attrs.axis, shape.size())),
       b.has(2) ? b.count(2) : 0};
-  const bool fast = is_byte_integer(attrs.to) && attrs.precision == DType::Float32 &&
-                    conversion.run_at(0, 1).step == 0;
-  for_each_tile(b, Tiling({{b.output_count()}}, fast ? Tiling::kElements : kGenericBlock),
-                fast ? 0.2 : 4,
-                [conversion, converter = fast ? bytes : any](const Frame& frame, const Tile& tile) {
-                  const size_t end = tile.first_column + tile.columns.size;
-                  for (size_t at = tile.first_column; at < end;) {
-                    const Run run = conversion.run_at(at, end);
-                    converter(conversion, frame, run);
-                    at += run.count;
-                  }
-                });
+  const size_t size = size_of(attrs.to);
+  const bool fast = is_integer(attrs.to) && (size == 1 || size == 2) &&
+                    attrs.precision == DType::Float32 && conversion.run_at(0, 1).step == 0;
+  for_each_tile(
+      b, Tiling({{b.output_count()}}, fast ? Tiling::kElements : kGenericBlock), fast ? 0.2 : 4,
+      [conversion, converter = !fast       ? any
+                               : size == 1 ? bytes
+                                           : words](const Frame& frame, const Tile& tile) {
+        const size_t end = tile.first_column + tile.columns.size;
+        for (size_t at = tile.first_column; at < end;) {
+          const Run run = conversion.run_at(at, end);
+          converter(conversion, frame, run);
+          at += run.count;
+        }
+      });
   serialize_if_below_a_byte(b);
 }
 
@@ -167,14 +199,14 @@ using Converter = void (*)(const Conversion&, const Frame&, const Run&);
 
 void prepare_quantize(TaskBuilder& b) {
   b.task.kernel = "quantize";
-  convert(b, b.attrs<op::Quantize>(), quantize_bytes, quantize_any);
+  convert(b, b.attrs<op::Quantize>(), quantize_bytes, quantize_words, quantize_any);
 }
 
 void prepare_dequantize(TaskBuilder& b) {
   b.task.kernel = "dequantize";
   const auto [axis, block] = b.attrs<op::Dequantize>();
   const DType stored = b.input(0).dtype;
-  convert(b, {stored, axis, block}, dequantize_bytes,
+  convert(b, {stored, axis, block}, dequantize_bytes, dequantize_words,
           is_float(stored) ? dequantize_any<double> : dequantize_any<int64_t>);
 }
 

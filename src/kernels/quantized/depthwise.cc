@@ -6,10 +6,13 @@
 #include "kernels/elementwise/chain.h"
 #include "kernels/quantized/bytes.h"
 #include "kernels/quantized/conversion.h"
+#include "kernels/quantized/depthwise_dot.h"
+#include "kernels/quantized/multiplier.h"
+#include "kernels/quantized/operands.h"
 #include "kernels/quantized/panels.h"
 
-// A depthwise window has too few terms for the dot products to pay, so the float32 strips do it.
-// Each piece of an input line is converted once, and stays in the cache while windows pass over it.
+// What the dot product does not take, the float32 strips do. Each piece of an input line is
+// converted once, and stays in the cache while the windows pass over it.
 
 namespace siskin::quantized {
 namespace {
@@ -18,8 +21,13 @@ using namespace simd;
 using namespace op;
 using conv::Geometry;
 
-/// Of one converted piece of a line.
-constexpr size_t kPieceFloats = 2048;
+/// Of one piece of an input line, as the kernel reads it.
+constexpr size_t kPieceBytes = 8192;
+
+/// The strips' weights come first.
+size_t dot_weights_offset(size_t channels, size_t taps) {
+  return divide_up(channels, kLanes) * conv::floats_per_vector(taps) * sizeof(float);
+}
 
 SISKIN_KERNEL void round_run(const IntegerResult& result, const float* from, std::byte* to,
                              size_t count) {
@@ -41,7 +49,10 @@ class Depthwise {
         has_zero_point_(b.has(kInputZeroPoint)),
         has_scale_(b.has(kInputScale)),
         slots_(static_cast<size_t>(g.z.kernel) * static_cast<size_t>(g.y.kernel)) {
-    const size_t pixels = kPieceFloats / g.in_channels / static_cast<size_t>(g.x.stride);
+    if (b.packed->layout == kDepthwiseWithDot)
+      dot_weights_ = b.packed->data.data() + dot_weights_offset(g.in_channels, g.taps());
+    const size_t pixels = kPieceBytes / (dot_weights_ ? 1 : sizeof(float)) / g.in_channels /
+                          static_cast<size_t>(g.x.stride);
     piece_ =
         std::min(std::max(static_cast<int>(pixels) / conv::kStrip, 1) * conv::kStrip, g.x.output);
     const int reach = g.x.source(piece_ - 1, g.x.kernel - 1) + g.x.pad + 1;
@@ -69,6 +80,10 @@ class Depthwise {
       if (item == begin || line == 0) std::fill_n(frame.local_at<size_t>(tags_), slots_, SIZE_MAX);
       const int from = static_cast<int>(item / lines) * piece_;
       const int to = from + std::min(piece_, g_.x.output - from);
+      const size_t first =
+          (line * static_cast<size_t>(g_.x.output) + static_cast<size_t>(from)) * channels;
+      if (dot_weights_ && try_dot(frame, g_.output_line(line), from, to, frame.out() + first))
+        continue;
       const int left = std::clamp(g_.x.source(from), 0, g_.x.input);
       conv::Axis along = g_.x;
       along.input = std::clamp(g_.x.source(to - 1, g_.x.kernel - 1) + 1, left, g_.x.input) - left;
@@ -82,8 +97,6 @@ class Depthwise {
             return slot * slot_floats_;
           });
 
-      const size_t first =
-          (line * static_cast<size_t>(g_.x.output) + static_cast<size_t>(from)) * channels;
       const size_t count = static_cast<size_t>(to - from) * channels;
       const bool rounds = result_.dtype != DType::Float32;
       float* const sums = rounds ? frame.local_at<float>(sums_) : frame.out<float>() + first;
@@ -96,6 +109,18 @@ class Depthwise {
   }
 
  private:
+  bool try_dot(const Frame& frame, Geometry::Line line, int from, int to, std::byte* out) const {
+    DotLine input{
+        {},      dot_weights_, g_.in_channels,
+        g_.x,    dtype_,       has_zero_point_ ? *frame.in(kInputZeroPoint) : std::byte{0},
+        &result_};
+    for (int row = 0; row < g_.y.kernel; ++row) {
+      const int y = g_.y.source(line.y, row);
+      if (g_.y.contains(y)) input.rows[row] = frame.in(kInput) + g_.input_offset(line.image, 0, y);
+    }
+    return convolve_by_dot(input, from, to, out, multiplier_.takes_signed());
+  }
+
   /// Has a slot hold the input from this element on.
   void convert(const Frame& frame, size_t slot, size_t first, size_t count) const {
     if (std::exchange(frame.local_at<size_t>(tags_)[slot], first) == first) return;
@@ -107,6 +132,8 @@ class Depthwise {
   Geometry g_;
   IntegerResult result_;
   const float* weights_;
+  const std::byte* dot_weights_ = nullptr;
+  Multiplier multiplier_;
   std::shared_ptr<const Chain> epilogue_;
   DType dtype_;
   bool has_zero_point_;
@@ -132,33 +159,34 @@ class Depthwise {
     return std::nullopt;
   }
   for (const size_t operand : {kWeightZeroPoint, kWeightScale, kBias}) {
-    if (call.has(operand) && !call.input(operand).data) return std::nullopt;
+    if (!is_constant_or_absent(call, operand)) return std::nullopt;
   }
-  const auto entry = [&](size_t operand, size_t channel) {
-    const Type& list = call.input(operand);
-    return list.data->data() + (list.count() == 1 ? 0 : channel) * size_of(list.dtype);
-  };
   const auto channels = static_cast<size_t>(attrs.groups);
   const size_t taps = static_cast<size_t>(*stored.count()) / channels;
   const Buffer floats(uint64_t{channels} * (taps + 1) * sizeof(float));
   float* const bias = floats.as<float>();
   float* const weights = bias + channels;
   for (size_t channel = 0; channel < channels; ++channel) {
-    bias[channel] = call.has(kBias) ? read<float>(entry(kBias, channel)) : 0;
-    dequantize_run(
-        stored.dtype,
-        call.has(kWeightZeroPoint) ? byte_at(stored.dtype, entry(kWeightZeroPoint, channel)) : 0,
-        call.has(kWeightScale) ? read<float>(entry(kWeightScale, channel)) : 1,
-        stored.data->data() + channel * taps, weights + channel * taps, taps);
+    bias[channel] = static_cast<float>(constant_entry(call, kBias, channel, 0));
+    dequantize_run(stored.dtype,
+                   static_cast<int>(constant_entry(call, kWeightZeroPoint, channel, 0)),
+                   static_cast<float>(constant_entry(call, kWeightScale, channel, 1)),
+                   stored.data->data() + channel * taps, weights + channel * taps, taps);
   }
-  return PackedWeights{conv::pack_strips(weights, bias, channels, taps), kDepthwise,
+  PackedWeights packed{conv::pack_strips(weights, bias, channels, taps), kDepthwise,
                        1U << kWeights};
+  if (const uint64_t bytes = depthwise_dot_bytes(call); bytes > 0) {
+    const size_t offset = dot_weights_offset(channels, taps);
+    packed.data.reserve(offset + bytes, offset);
+    if (pack_depthwise_dot(call, packed.data.data() + offset)) packed.layout = kDepthwiseWithDot;
+  }
+  return packed;
 }
 
 [[clang::minsize]] void prepare_depthwise(TaskBuilder& b, const Geometry& g) {
   const Depthwise depthwise(b, g);
   const auto taps = static_cast<double>(g.taps());
-  b.task.kernel = "int8 depthwise";
+  b.task.kernel = b.packed->layout == kDepthwiseWithDot ? "int8 dot depthwise" : "int8 depthwise";
   b.task.flops = 2 * static_cast<double>(b.output_count()) * taps;
   b.parallel(depthwise.items(),
              static_cast<double>(depthwise.piece_elements()) *

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/quantized/bytes.h"
+#include "kernels/quantized/dot.h"
 #include "kernels/quantized/panels.h"
 
 namespace siskin::quantized {
@@ -16,55 +16,122 @@ struct Operands {
   /// The depth in steps.
   size_t steps;
   const std::byte* panels;
-  int32_t* sums;
   size_t columns;
+  bool as_signed;
 };
 
-SISKIN_INLINE v128_t pinned(v128_t v) { return (v128_t)in_order((F32)v); }
+template <size_t kRows, size_t kPanels>
+using Sums = v128_t[kRows][2 * kPanels];
 
-/// Has `step` add four steps of depth at a time to a tile of sums, panel after panel.
-template <size_t kRows, size_t kPanels, size_t kInputBytes, class Step>
-SISKIN_INLINE void multiply_tiles(const Operands& o, Step step) {
+/// Four steps of depth. `w` is one byte early, so that all offsets are positive and go into the
+/// load instructions.
+template <size_t kRows>
+SISKIN_INLINE void add_widened(Sums<kRows, 1>& sums, const std::byte* a, size_t stride,
+                               const std::byte* w) {
+#pragma unroll
+  for (size_t odd = 0; odd < 2; ++odd) {
+    const v128_t weights[2] = {pinned(wasm_i16x8_shr(load_bytes(w + odd), 8)),
+                               pinned(wasm_i16x8_shr(load_bytes(w + odd + 16), 8))};
+#pragma unroll
+    for (size_t row = 0; row < kRows; ++row) {
+      const v128_t x = wasm_i32x4_splat(read<int32_t>(a + row * stride + 4 * odd));
+#pragma unroll
+      for (size_t i = 0; i < 2; ++i)
+        sums[row][i] =
+            pinned((v128_t)((U32)sums[row][i] + (U32)wasm_i32x4_dot_i16x8(x, weights[i])));
+    }
+  }
+}
+
+template <size_t kRows, size_t kPanels>
+SISKIN_INLINE void add_dots(Sums<kRows, kPanels>& sums, const std::byte* a, size_t stride,
+                            const std::byte* w, size_t panel) {
+  v128_t weights[2 * kPanels];
+#pragma unroll
+  for (size_t i = 0; i < 2 * kPanels; ++i)
+    weights[i] = load_bytes(w + i / 2 * panel + (1 + i % 2 * 16));
+#pragma unroll
+  for (size_t row = 0; row < kRows; ++row) {
+    const v128_t x = wasm_i32x4_splat(read<int32_t>(a + row * stride));
+#pragma unroll
+    for (size_t i = 0; i < 2 * kPanels; ++i)
+      sums[row][i] = pinned(dot(weights[i], x, sums[row][i]));
+  }
+}
+
+/// Adds the whole depth to a tile of sums, and moves `o.panels` on.
+template <size_t kRows, size_t kPanels, bool kByDot>
+SISKIN_INLINE void add_tile(Sums<kRows, kPanels>& sums, Operands& o) {
   const size_t weight_bytes = o.steps * kDepthStep * kColumns;
   const size_t panel = sizeof(PanelHeader) + weight_bytes;
-  const size_t stride = o.row_stride;
-  // From one byte early, so that all offsets are positive and go into the load instructions.
-  const std::byte* first = o.panels + sizeof(PanelHeader) - 1;
-  for (int32_t* out = o.sums; out < o.sums + o.columns; out += kPanels * kColumns) {
-    v128_t sums[kRows][2 * kPanels] = {};
-    const std::byte* a = o.rows;
-    for (const std::byte *w = first, *end = first + weight_bytes; w != end;
-         w += kDepthStep * kColumns, a += kInputBytes) {
-      step(sums, a, stride, w, panel);
+  const std::byte* a = o.rows;
+  const std::byte* w = o.panels + sizeof(PanelHeader) - 1;
+  for (const std::byte* end = w + weight_bytes; w != end; w += kDepthStep * kColumns) {
+    if constexpr (kByDot) {
+      add_dots<kRows, kPanels>(sums, a, o.row_stride, w, panel);
+    } else {
+      add_widened<kRows>(sums, a, o.row_stride, w);
     }
+    a += kDepthStep * (kByDot ? 1 : 2);
+  }
+  o.panels += kPanels * panel;
+}
+
+/// Six rows by a panel fill V8's registers on the dot product, and five with the room that a
+/// separate multiply needs (bench/kernels compares both with XNNPACK's).
+template <size_t kRows, size_t kPanels, bool kByDot>
+SISKIN_KERNEL bool multiply_rows(const Operands& operands, int32_t* out) {
+  Operands o = operands;
+  if (kByDot && !dot_is_exact(o.as_signed)) return false;
+  for (const int32_t* end = out + o.columns; out < end; out += kPanels * kColumns) {
+    Sums<kRows, kPanels> sums = {};
+    add_tile<kRows, kPanels, kByDot>(sums, o);
 #pragma unroll
     for (size_t row = 0; row < kRows; ++row) {
 #pragma unroll
       for (size_t i = 0; i < 2 * kPanels; ++i)
         write(out + row * kSumColumns + i * kLanes, sums[row][i]);
     }
-    first += kPanels * panel;
   }
+  return true;
 }
 
-/// Five rows by a panel: ten sums, two weights, an input and a product fill V8's registers.
-template <size_t kRows>
-SISKIN_KERNEL void multiply_widened(const Operands& o) {
-  multiply_tiles<kRows, 1, 2 * kDepthStep>(o, [] [[gnu::always_inline]] (
-                                                  auto& sums, const std::byte* a, size_t stride,
-                                                  const std::byte* w, size_t /*panel*/) {
+constexpr size_t kDotRows = 6;
+
+SISKIN_KERNEL bool round_rows(const Operands& operands, const RoundedOutput& output,
+                              const Narrowing& narrow) {
+  Operands o = operands;
+  if (!dot_is_exact(o.as_signed)) return false;
+  const PanelTerms* terms = output.terms;
+  const size_t stride = output.stride;
+  for (std::byte *out = output.bytes, *end = out + o.columns; out != end;
+       out += kColumns, ++terms) {
+    Sums<kDotRows, 1> sums;
 #pragma unroll
-    for (size_t odd = 0; odd < 2; ++odd) {
-      const v128_t left = pinned(wasm_i16x8_shr(load_bytes(w + odd), 8));
-      const v128_t right = pinned(wasm_i16x8_shr(load_bytes(w + odd + 16), 8));
-#pragma unroll
-      for (size_t row = 0; row < kRows; ++row) {
-        const v128_t x = wasm_i32x4_splat(read<int32_t>(a + row * stride + 4 * odd));
-        sums[row][0] = pinned((v128_t)((U32)sums[row][0] + (U32)wasm_i32x4_dot_i16x8(x, left)));
-        sums[row][1] = pinned((v128_t)((U32)sums[row][1] + (U32)wasm_i32x4_dot_i16x8(x, right)));
-      }
+    for (auto& row : sums) {
+      row[0] = (v128_t)terms->offset[0];
+      row[1] = (v128_t)terms->offset[1];
     }
-  });
+    add_tile<kDotRows, 1, true>(sums, o);
+#pragma unroll
+    for (size_t i = 0; i < 2; ++i) {
+      const F32 scale = terms->scale[i];
+      const F32 bias = terms->bias[i];
+#pragma unroll
+      for (auto& row : sums) row[i] = pinned((v128_t)multiply_add(to_float(row[i]), scale, bias));
+    }
+    // Loaded only now, as the sums left no register for it.
+    const Narrowing loaded = narrow;
+#pragma unroll
+    for (auto& row : sums) row[0] = pinned(loaded.round((F32)row[0], (F32)row[1]));
+#pragma unroll
+    for (size_t row = 0; row < kDotRows; row += 2) {
+      const v128_t bytes = loaded.finish(sums[row][0], sums[row + 1][0]);
+      write(out + row * stride, wasm_i64x2_extract_lane(bytes, 0));
+      write(out + (row + 1) * stride, wasm_i64x2_extract_lane(bytes, 1));
+    }
+  }
+  return true;
 }
 
 /// Each four bytes become the first and third, then the second and fourth, as 16 bits.
@@ -83,83 +150,48 @@ SISKIN_KERNEL void widen(const Rows& rows, bool is_signed) {
   }
 }
 
-#ifdef __wasm_relaxed_simd__
-
-SISKIN_INLINE v128_t dot(v128_t weights, v128_t input, v128_t sums) {
-  return wasm_i32x4_relaxed_dot_i8x16_i7x16_add(weights, input, sums);
-}
-
-/// The extreme weights by the bytes 0xFF and 0x80. Volatile, or a compiler would do the product.
-volatile U32 probe_operands[2] = {{0x8080'8080, 0x8080'8080, 0x7F7F'7F7F, 0x7F7F'7F7F},
-                                  {0xFFFF'FFFF, 0x8080'8080, 0xFFFF'FFFF, 0x8080'8080}};
-
-SISKIN_INLINE bool dot_is_exact(bool as_signed) {
-  static constexpr I32 kExact[2] = {{4 * -128 * 255, 4 * -128 * 128, 4 * 127 * 255, 4 * 127 * 128},
-                                    {4 * -128 * -1, 4 * -128 * -128, 4 * 127 * -1, 4 * 127 * -128}};
-  const auto sums = (I32)dot((v128_t)probe_operands[0], (v128_t)probe_operands[1], v128_t{});
-  return wasm_i32x4_all_true((v128_t)(sums == kExact[as_signed]));
-}
-
-/// Six rows by a panel fill V8's registers. The baseline and the optimizing compiler may choose
-/// different instructions, so each call probes its own, and does nothing if they are not exact.
-template <size_t kRows, size_t kPanels>
-SISKIN_KERNEL bool multiply_by_dot(const Operands& o, bool as_signed) {
-  if (!dot_is_exact(as_signed)) return false;
-  multiply_tiles<kRows, kPanels, kDepthStep>(
-      o, [] [[gnu::always_inline]] (auto& sums, const std::byte* a, size_t stride,
-                                    const std::byte* w, size_t panel) {
-        v128_t weights[2 * kPanels];
-#pragma unroll
-        for (size_t i = 0; i < 2 * kPanels; ++i)
-          weights[i] = load_bytes(w + i / 2 * panel + (1 + i % 2 * 16));
-#pragma unroll
-        for (size_t row = 0; row < kRows; ++row) {
-          const v128_t x = wasm_i32x4_splat(read<int32_t>(a + row * stride));
-#pragma unroll
-          for (size_t i = 0; i < 2 * kPanels; ++i)
-            sums[row][i] = pinned(dot(weights[i], x, sums[row][i]));
-        }
-      });
-  return true;
-}
-
-bool try_dot(const Rows& rows, Operands o, bool as_signed) {
-  for (size_t row = 0; row < rows.count; row += 6) {
-    const size_t left = rows.count - row;
-    const auto kernel = left == 1   ? multiply_by_dot<1, 2>
-                        : left == 2 ? multiply_by_dot<2, 2>
-                        : left <= 4 ? multiply_by_dot<4, 1>
-                                    : multiply_by_dot<6, 1>;
-    if (!kernel(o, as_signed)) return false;
-    o.rows += 6 * o.row_stride;
-    o.sums += 6 * kSumColumns;
-  }
-  return true;
-}
-
-#else
-
-bool dot_is_exact(bool /*as_signed*/) { return false; }
-bool try_dot(const Rows& /*rows*/, Operands /*o*/, bool /*as_signed*/) { return false; }
-
-#endif
-
 }  // namespace
 
 Multiplier::Multiplier()
     : has_dot_(dot_is_exact(false) || dot_is_exact(true)), takes_signed_(dot_is_exact(true)) {}
 
-void Multiplier::multiply(Rows& rows, const std::byte* panels, size_t columns,
+size_t Multiplier::multiply_and_round(const Rows& rows, const std::byte* panels, size_t columns,
+                                      RoundedOutput out) const {
+  if (!has_dot_ || columns % kColumns != 0) return 0;
+  Operands o{rows.bytes, rows.stride, divide_up(rows.depth, kDepthStep),
+             panels,     columns,     takes_signed_};
+  const Narrowing narrow(*out.result);
+  size_t row = 0;
+  for (; row + kDotRows <= rows.count && round_rows(o, out, narrow); row += kDotRows) {
+    o.rows += kDotRows * o.row_stride;
+    out.bytes += kDotRows * out.stride;
+  }
+  return row;
+}
+
+void Multiplier::multiply(Rows& rows, size_t first, const std::byte* panels, size_t columns,
                           int32_t* sums) const {
-  Operands o{rows.bytes, rows.stride, divide_up(rows.depth, kDepthStep), panels, sums, columns};
-  if (has_dot_ && try_dot(rows, o, takes_signed_)) return;
-  if (!std::exchange(rows.is_widened, true)) widen(rows, takes_signed_);
-  o.row_stride *= 2;
-  for (size_t row = 0; row < rows.count; row += 5) {
+  Operands o{rows.bytes, rows.stride, divide_up(rows.depth, kDepthStep),
+             panels,     columns,     takes_signed_};
+  size_t row = first;
+  for (; has_dot_ && row < rows.count; row += kDotRows) {
     const size_t left = rows.count - row;
+    const auto kernel = left == 1   ? multiply_rows<1, 2, true>
+                        : left == 2 ? multiply_rows<2, 2, true>
+                        : left <= 4 ? multiply_rows<4, 1, true>
+                                    : multiply_rows<6, 1, true>;
+    o.rows = rows.bytes + row * o.row_stride;
+    if (!kernel(o, sums + (row - first) * kSumColumns)) break;
+  }
+  o.row_stride *= 2;
+  for (; row < rows.count; row += 5) {
+    if (!std::exchange(rows.is_widened, true)) widen(rows, takes_signed_);
+    const size_t left = rows.count - row;
+    const auto kernel = left == 1   ? multiply_rows<1, 1, false>
+                        : left <= 3 ? multiply_rows<3, 1, false>
+                                    : multiply_rows<5, 1, false>;
     o.rows = rows.wide + row * o.row_stride;
-    o.sums = sums + row * kSumColumns;
-    (left == 1 ? multiply_widened<1> : left <= 3 ? multiply_widened<3> : multiply_widened<5>)(o);
+    kernel(o, sums + (row - first) * kSumColumns);
   }
 }
 

@@ -3,6 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "kernels/quantized/bytes.h"
+
 // The exact int32 product of rows of bytes and packed panels.
 
 namespace siskin::quantized {
@@ -21,8 +23,22 @@ struct Rows {
   bool is_widened = false;
 };
 
-/// The relaxed dot product is defined only for 7-bit inputs. Some processors do all 8 bits exactly,
-/// as unsigned or as signed; elsewhere the bytes are widened to 16 bits.
+/// For each column of a panel: a result is `(sum + offset) * scale + bias`.
+struct PanelTerms {
+  U32 offset[2];
+  F32 scale[2];
+  F32 bias[2];
+};
+
+/// Where `multiply_and_round` leaves its bytes.
+struct RoundedOutput {
+  const PanelTerms* terms;
+  const IntegerResult* result;
+  std::byte* bytes;
+  size_t stride;
+};
+
+/// Uses the dot product where it is exact, and else widens the bytes to 16 bits.
 class Multiplier {
  public:
   /// Asks the processor.
@@ -37,8 +53,13 @@ class Multiplier {
     return has_dot_ ? "int8 dot gemm" : "int8 widened gemm";
   }
 
-  /// Does up to `kSumColumns` columns, rounded up to whole panels.
-  void multiply(Rows& rows, const std::byte* panels, size_t columns, int32_t* sums) const;
+  /// Does whole tiles without storing their sums, which pays in a shallow product. Returns how many
+  /// rows it did, perhaps none.
+  [[nodiscard]] size_t multiply_and_round(const Rows& rows, const std::byte* panels, size_t columns,
+                                          RoundedOutput out) const;
+  /// Does up to `kSumColumns` columns, rounded up to whole panels, of the rows from `first` on.
+  void multiply(Rows& rows, size_t first, const std::byte* panels, size_t columns,
+                int32_t* sums) const;
 
  private:
   bool has_dot_ = false;

@@ -17,7 +17,7 @@ struct PanelHeader {
 inline constexpr size_t kDepthStep = 4;
 
 /// The values of `PackedWeights::layout`.
-enum Layout : uint8_t { kPanels, kPanelsWithZeroPoints, kDepthwise };
+enum Layout : uint8_t { kPanels, kPanelsWithZeroPoints, kDepthwise, kDepthwiseWithDot };
 
 inline size_t panel_bytes(size_t depth) {
   return sizeof(PanelHeader) + round_up(depth, kDepthStep) * kColumns;

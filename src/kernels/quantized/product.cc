@@ -4,6 +4,7 @@
 
 #include "kernels/quantized/bytes.h"
 #include "kernels/quantized/multiplier.h"
+#include "kernels/quantized/operands.h"
 #include "kernels/quantized/panels.h"
 
 // The multiplier sums the products of the bytes as they are. The zero points come off afterwards:
@@ -29,10 +30,10 @@ struct RowTerms {
 /// Sums that are ready to become results.
 struct Block {
   const int32_t* sums;
-  const RowTerms* terms;
+  const RowTerms* row_terms;
+  const PanelTerms* panel_terms;
   size_t rows;
   const std::byte* panels;
-  size_t channel;
   size_t columns;
   /// In the output, in elements.
   size_t first;
@@ -70,6 +71,7 @@ class Product {
     const uint8_t flip = to_unsigned_ ^ (multiplier_.takes_signed() ? 0x80 : 0);
     auto* const sums = frame.local_at<int32_t>(sums_);
     RowTerms terms[kMostRows];
+    PanelTerms panel_terms[kSumColumns / kColumns];
     for (size_t done = 0; done < tile.rows; done += block_rows_) {
       const RowRequest request{tile.batch,
                                tile.row + done,
@@ -83,14 +85,23 @@ class Product {
       Rows rows{request.to, request.count, depth_, row_stride_, frame.local_at(wide_rows_)};
       for (size_t at = 0; at < tile.columns; at += kSumColumns) {
         const size_t column = tile.column + at;
-        const Block block{sums,
-                          terms,
-                          rows.count,
-                          panels_.matrix(frame, matrix) + column / kColumns * panel_bytes(depth_),
-                          matrix * group_channels_ + column,
-                          std::min(kSumColumns, tile.columns - at),
-                          tile.first + done * out_stride_ + at};
-        multiplier_.multiply(rows, block.panels, block.columns, sums);
+        Block block{sums,
+                    terms,
+                    panel_terms,
+                    rows.count,
+                    panels_.matrix(frame, matrix) + column / kColumns * panel_bytes(depth_),
+                    std::min(kSumColumns, tile.columns - at),
+                    tile.first + done * out_stride_ + at};
+        fill_panel_terms(frame, block, matrix * group_channels_ + column, panel_terms);
+        if (is_byte_integer(result_.dtype) && !rows_differ_) {
+          const size_t rounded = multiplier_.multiply_and_round(
+              rows, block.panels, block.columns,
+              {panel_terms, &result_, frame.out() + block.first, out_stride_});
+          block.rows -= rounded;
+          block.first += rounded * out_stride_;
+          if (block.rows == 0) continue;
+        }
+        multiplier_.multiply(rows, rows.count - block.rows, block.panels, block.columns, sums);
         if (is_byte_integer(result_.dtype)) {
           rows_differ_ ? finish<true, true>(frame, block) : finish<false, true>(frame, block);
         } else {
@@ -131,6 +142,21 @@ class Product {
     return splat(count == 0 ? absent : *frame.in<float>(operand));
   }
 
+  /// They have the rows' zero point and scale in them, unless the rows differ.
+  void fill_panel_terms(const Frame& frame, const Block& block, size_t channel,
+                        PanelTerms* terms) const {
+    const RowTerms row = rows_differ_ ? RowTerms{0, 1, 1} : *block.row_terms;
+    for (size_t at = 0; at < round_up(block.columns, kColumns); at += kLanes) {
+      const size_t panel = at / kColumns;
+      const size_t half = at / kLanes % 2;
+      const auto& header =
+          *reinterpret_cast<const PanelHeader*>(block.panels + panel * panel_bytes(depth_));
+      terms[panel].offset[half] = read<U32>(header.sums + half * kLanes) * -row.zero_point;
+      terms[panel].scale[half] = channel_entries(frame, kWeightScale, channel + at, 1) * row.scale;
+      terms[panel].bias[half] = channel_entries(frame, kBias, channel + at, 0);
+    }
+  }
+
   template <bool kRowsDiffer, bool kBytes>
   SISKIN_KERNEL void finish(const Frame& frame, const Block& block) const {
     const Narrowing narrow(result_);
@@ -140,22 +166,10 @@ class Product {
     const std::byte* panel = block.panels;
     for (size_t at = 0; at < block.columns; at += kColumns, panel += panel_bytes(depth_)) {
       const auto& header = *reinterpret_cast<const PanelHeader*>(panel);
-      U32 offset[2];
-      F32 scale[2];
-      F32 bias[2];
-#pragma unroll
-      for (size_t i = 0; i < 2; ++i) {
-        const size_t channel = block.channel + at + i * kLanes;
-        offset[i] = read<U32>(header.sums + i * kLanes);
-        scale[i] = channel_entries(frame, kWeightScale, channel, 1);
-        bias[i] = channel_entries(frame, kBias, channel, 0);
-        if (kRowsDiffer) continue;
-        offset[i] *= block.terms->zero_point;
-        scale[i] *= block.terms->scale;
-      }
+      const auto [offset, scale, bias] = block.panel_terms[at / kColumns];
       const size_t room = block.columns - at;
       std::byte* out = frame.out() + (block.first + at) * kSize;
-      const RowTerms* terms = block.terms;
+      const RowTerms* terms = block.row_terms;
       const int32_t* const end = block.sums + at + block.rows * kSumColumns;
       for (const int32_t* sums = block.sums + at; sums != end;
            sums += kSumColumns, out += stride, ++terms) {
@@ -163,7 +177,7 @@ class Product {
 #pragma unroll
         for (size_t i = 0; i < 2; ++i) {
           U32 sum = read<U32>(sums + i * kLanes);
-          sum -= kRowsDiffer ? offset[i] * terms->zero_point +
+          sum += kRowsDiffer ? offset[i] * terms->zero_point -
                                    read<U32>(header.zero_points + i * kLanes) * terms->sum
                              : offset[i];
           y[i] = (F32)sum;

@@ -30,9 +30,4 @@ using RowSource = std::function<size_t(const Frame&, const RowRequest&)>;
 void add_product(TaskBuilder& b, gemm::Product product, const gemm::WeightLayout& layout,
                  const IntegerResult& result, RowSource source);
 
-/// How many numbers an optional operand has.
-inline size_t count_of(const Call& call, size_t operand) {
-  return call.has(operand) ? static_cast<size_t>(*call.input(operand).count()) : 0;
-}
-
 }  // namespace siskin::quantized
