@@ -88,6 +88,25 @@ const useNodeEntry = {
 };
 const program = await bundle('cli/main.ts', { ...forNode, plugins: [...plugins, useNodeEntry] });
 await emit('cli.js', `#!/usr/bin/env node\n${program}`, 0o755);
+
+// The other entries share the main one's engines and its error class.
+for (const { suffix, path } of [
+  { suffix: '', path: './index.js' },
+  { suffix: '-node', path: './node.js' },
+]) {
+  /** @type {import('esbuild').Plugin} */
+  const useMainEntry = {
+    name: 'use-main-entry',
+    setup: (build) =>
+      build.onResolve({ filter: /\/browser\.ts$/ }, () => ({ path, external: true })),
+  };
+  for (const entry of ['ort', 'image']) {
+    await emit(
+      `${entry}${suffix}.js`,
+      await bundle(`${entry}/index.ts`, { plugins: [useMainEntry] }),
+    );
+  }
+}
 await emit('node-worker.js', await bundle('node/worker.ts', forNode));
 
 for (const { name, file, folder } of [

@@ -31,6 +31,7 @@ export const LOAD_OPTIONS: Rules<LoadOptions> = {
   externalData: ['an object of sources by file name', isRecord],
   onProgress: ['a function', (value) => typeof value === 'function'],
   signal,
+  cache: flag,
   wasm: [
     'a URL or a WebAssembly.Module',
     (value) => value !== '' && ['String', 'URL', 'WebAssembly.Module'].includes(classOf(value)),

@@ -1,6 +1,7 @@
 import { aborted } from '../client/abort.ts';
 import type { Platform } from '../client/platform.ts';
 import { asSiskinError, invalidInput } from '../engine/index.ts';
+import { fetchCached } from './cache.ts';
 import { classOf, describe } from './describe.ts';
 import type { LoadOptions, ModelSource } from './types.ts';
 
@@ -14,7 +15,7 @@ export interface ModelFile {
   url?: string;
 }
 
-type Reading = Pick<LoadOptions, 'onProgress' | 'signal'>;
+type Reading = Pick<LoadOptions, 'onProgress' | 'signal' | 'cache'>;
 
 function whole(bytes: Uint8Array, borrowed: boolean, { onProgress }: Reading): ModelFile {
   onProgress?.({ loaded: bytes.length, total: bytes.length });
@@ -45,6 +46,14 @@ async function download(response: Response, { onProgress, signal }: Reading): Pr
   return { bytes, borrowed: false, size: bytes.length, url: response.url };
 }
 
+async function fetchFile(request: Request, reading: Reading): Promise<ModelFile> {
+  if (!reading.cache) return download(await fetch(request), reading);
+  const { response, stored } = await fetchCached(request);
+  const file = await download(response, reading);
+  await stored;
+  return file;
+}
+
 async function read(platform: Platform, source: ModelSource, reading: Reading): Promise<ModelFile> {
   const { signal } = reading;
   if (ArrayBuffer.isView(source)) {
@@ -63,13 +72,13 @@ async function read(platform: Platform, source: ModelSource, reading: Reading): 
     case 'Request': {
       const request = source as Request;
       const either = signal && { signal: AbortSignal.any([signal, request.signal]) };
-      return download(await fetch(request, either), reading);
+      return fetchFile(new Request(request, either), reading);
     }
     case 'String':
     case 'URL': {
       const file = platform.readFile?.(source as string, signal);
       if (file) return whole(await file, false, reading);
-      return download(await fetch(source as string, { signal }), reading);
+      return fetchFile(new Request(source as string, { signal }), reading);
     }
     default:
       throw invalidInput(

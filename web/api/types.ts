@@ -46,6 +46,8 @@ export interface LoadOptions {
   onProgress?(progress: Progress): void;
   /** Stops the download or the compilation. */
   signal?: AbortSignal;
+  /** Keeps a download in the browser's Cache Storage. It is revalidated when online. */
+  cache?: boolean;
   /** The engine to use: its URL, its path in Node, or what `compileEngine` gave. */
   wasm?: string | URL | WebAssembly.Module;
   /** `false` runs the graph as read, to tell a model's fault from the optimizer's. */
