@@ -1,3 +1,4 @@
+import type { ModelEntry } from '../scripts/models/catalog.ts';
 import type { Outputs } from './page/engine.ts';
 
 function relativeRmsError(actual: Outputs[string], expected: Outputs[string]): number {
@@ -15,7 +16,7 @@ export function checkAgreement(
   label: string,
   actual: Outputs,
   expected: Outputs,
-  tolerance = 1e-4,
+  { tolerance = 1e-4, outputTolerances = {} }: ModelEntry,
 ): number {
   const errors = Object.entries(expected).map(([name, wanted]) => {
     const got = actual[name];
@@ -25,7 +26,7 @@ export function checkAgreement(
       );
     }
     const error = relativeRmsError(got, wanted);
-    if (error < tolerance) return error;
+    if (error < (outputTolerances[name] ?? tolerance)) return error;
     throw new Error(`${label}: "${name}" is off the peer's by ${error} (relative RMS)`);
   });
   return Math.max(...errors);

@@ -1,7 +1,7 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { runScript, ScriptError } from '../scripts/command.ts';
-import { findModel, type ModelEntry, readableModels } from '../scripts/models/catalog.ts';
+import { comparableModels, findModel, type ModelEntry } from '../scripts/models/catalog.ts';
 import { fetchModel } from '../scripts/models/fetch.ts';
 import { buildPackage } from '../scripts/package.ts';
 import { launchChromium } from '../scripts/toolchain/chromium.ts';
@@ -14,7 +14,7 @@ import { Stage } from './stage.ts';
 const usage = `Times siskin against onnxruntime-web and LiteRT.js in Chromium.
 
 npm run bench -- [options]
-  --models A,B    only these models (default: ${readableModels.map(({ name }) => name).join(',')})
+  --models A,B    only these models (default: ${comparableModels.map(({ name }) => name).join(',')})
   --threads 1,2   the thread counts
   --quick         short turns, the peer's usual settings only, and one column for siskin
   --no-build      time dist/ as it stands
@@ -63,7 +63,7 @@ await runScript(async () => {
     },
   });
   if (values.help) return console.log(usage);
-  const models = values.models?.split(',').map(findModel) ?? readableModels;
+  const models = values.models?.split(',').map(findModel) ?? comparableModels;
   const threadCounts = values.threads.split(',').map((text) => parseCount('--threads', text));
   const { schedule, scope } = values.quick ? quick : full;
 

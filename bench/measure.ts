@@ -51,10 +51,7 @@ export async function measure(
   for (const column of scope.columns) {
     const entrant = await stage.enter(siskinContenders[column], task);
     const outputs = await entrant.call('outputs');
-    error = Math.max(
-      error,
-      checkAgreement(entrant.contender.label, outputs, expected, model.tolerance),
-    );
+    error = Math.max(error, checkAgreement(entrant.contender.label, outputs, expected, model));
     ours.set(column, entrant);
   }
 

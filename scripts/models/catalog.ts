@@ -16,6 +16,8 @@ export interface ModelEntry {
   dims?: Record<string, number>;
   /** The relative RMS error allowed against a peer, where activations are rounded to 8 bits. */
   tolerance?: number;
+  /** The same for single outputs, which rounding alone moves further. */
+  outputTolerances?: Record<string, number>;
 }
 
 const miniLmRepository = 'Xenova/all-MiniLM-L6-v2';
@@ -272,11 +274,13 @@ export const models: ModelEntry[] = [
       sha256: 'e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f',
     },
     inputs: [{ name: 'input_1', dtype: 'float32', shape: [1, 256, 256, 3], range: [0, 1] }],
+    // One number in a sigmoid's tail, on which LiteRT's own kernels differ by up to 7e-4.
+    outputTolerances: { Identity_1: 1e-3 },
   },
 ];
 
-/** The models in a format that siskin reads. */
-export const readableModels = models.filter((model) => model.format === 'onnx');
+/** The models that a peer runs too. LiteRT.js skips the custom operators of the one left out. */
+export const comparableModels = models.filter(({ name }) => name !== 'face-landmark-attention');
 
 export function findModel(name: string): ModelEntry {
   const model = models.find((model) => model.name === name);
