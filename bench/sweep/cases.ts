@@ -225,14 +225,24 @@ function selections(n: number): Case[] {
     one('Unique', '', [rows([n * n], 99)], {}, 4),
     one('GatherND', '', [x(n, n, 35), rows([n * n, 2], n)]),
     one('ScatterND', '', [x(n, n, 35), rows([n * n, 2], n), x(n * n, 35)], { reduction: 'add' }),
-    one('NonMaxSuppression', '', [x(1, n * n, 4), x(1, 9, n * n), ints(99), number(0.5), number(0)]),
+    one('NonMaxSuppression', '', [
+      x(1, n * n, 4),
+      x(1, 9, n * n),
+      ints(99),
+      number(0.5),
+      number(0),
+    ]),
     one('DFT', 'of 256', [x(n, 256, 2)]),
     one('DFT', 'of a prime', [x(n, 257, 1)], { onesided: 1 }),
     one('STFT', '', [x(1, 160 * n, 1), int(160), w(400)]),
     one('Det', '', [x(9, n, n)]),
     one('GridSample', 'nearest', [x(1, 3, n, n), x(1, n, n, 2)], { mode: 'nearest' }),
     one('GridSample', 'cubic', [x(1, 3, n, n), x(1, n, n, 2)], { mode: 'bicubic' }),
-    one('RoiAlign', '', [image, boxes, rows([n], 1)], { output_height: 7, output_width: 7, sampling_ratio: 2 }),
+    one('RoiAlign', '', [image, boxes, rows([n], 1)], {
+      output_height: 7,
+      output_width: 7,
+      sampling_ratio: 2,
+    }),
     one('Col2Im', '', [x(1, 90, n * n), ints(n + 2, n + 2), ints(3, 3)]),
   ];
 }

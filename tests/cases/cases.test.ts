@@ -4,11 +4,6 @@ import { outputsDifference } from '../support/compare.ts';
 import { CONFIGURATIONS } from '../support/engines.ts';
 import { tensor } from '../support/tensors.ts';
 
-/** The cases that need an operator which Siskin lacks, and that operator. */
-const REFUSED = {
-  'matmul-integer-saturation': 'MatMulInteger',
-};
-
 const read = (name, file) => readFileSync(new URL(`${name}/${file}`, import.meta.url));
 
 const toTensors = (listed) =>
@@ -17,7 +12,7 @@ const toTensors = (listed) =>
   );
 
 const names = readdirSync(new URL('.', import.meta.url), { withFileTypes: true })
-  .filter((entry) => entry.isDirectory() && !(entry.name in REFUSED))
+  .filter((entry) => entry.isDirectory())
   .map((entry) => entry.name);
 
 describe.each(CONFIGURATIONS)('$name', ({ options }) => {
@@ -31,12 +26,5 @@ describe.each(CONFIGURATIONS)('$name', ({ options }) => {
     }
     model.dispose();
     expect(differences).toEqual(runs.map(() => undefined));
-  });
-
-  test.each(Object.entries(REFUSED))('%s is refused for want of %s', async (name, operator) => {
-    await expect(load(read(name, 'model.onnx'), options)).rejects.toMatchObject({
-      code: 'UNSUPPORTED',
-      message: expect.stringContaining(operator),
-    });
   });
 });

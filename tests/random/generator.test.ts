@@ -8,19 +8,15 @@ import { findFault, show, shrink, toModel } from './trial.ts';
 async function fitsSomewhere(step) {
   for (let seed = 0; seed < 200; seed++) {
     const g = new Draft(seed);
-    if (
-      await g.attempt(
-        step,
-        g.input(
-          'float32',
-          g.pick([
-            [1, 6, 5],
-            [2, 3, 4, 5],
-          ]),
-        ),
-      )
-    )
-      return true;
+    const x = g.input(
+      'float32',
+      g.pick([
+        [1, 6, 5],
+        [2, 3, 4, 5],
+      ]),
+    );
+    g.visible.push(x);
+    if (await g.attempt(step, x)) return true;
   }
   return false;
 }

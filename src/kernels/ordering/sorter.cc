@@ -67,12 +67,16 @@ SISKIN_KERNEL void Sorter::merge(const Frame& frame, Run left, Run right,
   const Entry* b = right.data();
   const Entry* const a_end = a + left.size();
   const Entry* const b_end = b + right.size();
-  for (Entry& entry : into) {
-    const bool takes_b = a == a_end || (b != b_end && before(frame, *b, *a));
-    entry = *(takes_b ? b : a);
-    b += takes_b ? 1 : 0;
-    a += takes_b ? 0 : 1;
+  Entry* to = into.data();
+  Entry* const end = to + into.size();
+  // Which side comes next cannot be predicted, so it is arithmetic and no branch.
+  while (width_ <= 1 && to != end && a != a_end && b != b_end) {
+    const auto takes_b = static_cast<size_t>(b->key < a->key);
+    *to++ = *(takes_b != 0 ? b : a);
+    b += takes_b;
+    a += 1 - takes_b;
   }
+  for (; to != end; ++to) *to = a == a_end || (b != b_end && before(frame, *b, *a)) ? *b++ : *a++;
 }
 
 /// The best entries of a chunk so far. A few are kept in order by insertion. Otherwise newcomers

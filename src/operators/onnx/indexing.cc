@@ -50,22 +50,27 @@ Value one_hot(Builder& b, BoundNode& node) {
   return b.select(hot, b.gather(off_on, b.integer(1)), b.gather(off_on, b.integer(0)));
 }
 
-/// How far each element of a matrix lies above the main diagonal.
-Value diagonals(Builder& b, Value x) { return coordinates(b, x, -1) - coordinates(b, x, -2); }
+/// For each row of a matrix, the column at which it meets diagonal `k`.
+Value diagonal_columns(Builder& b, Value x, Value k) {
+  return coordinates(b, x, -2) + b.clamp(k, -0x1p32f, 0x1p32f);
+}
 
 Value trilu(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
   const Value k = node.optional_input(1) ? b.reshape(node.input(1), Ints{}) : b.integer(0);
-  const Value diagonal = diagonals(b, x);
-  const Value dropped = node.flag("upper", true) ? b.less(diagonal, k) : b.less(k, diagonal);
+  const Value diagonal = diagonal_columns(b, x, k);
+  const Value columns = coordinates(b, x, -1);
+  const Value dropped =
+      node.flag("upper", true) ? b.less(columns, diagonal) : b.less(diagonal, columns);
   return b.select(dropped, b.scalar(0, x.dtype()), x);
 }
 
 Value eye_like(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
   if (x.rank().value_or(2) != 2) invalid_model("{} is not a matrix", {to_string(x.type())});
-  return b.cast(b.equal(diagonals(b, x), b.integer(node.integer("k", 0))),
-                node.has("dtype") ? node.dtype("dtype") : x.dtype());
+  return b.cast(
+      b.equal(coordinates(b, x, -1), diagonal_columns(b, x, b.integer(node.integer("k", 0)))),
+      node.has("dtype") ? node.dtype("dtype") : x.dtype());
 }
 
 constexpr Operator kTable[] = {
