@@ -16,7 +16,7 @@ export function checkAgreement(
   label: string,
   actual: Outputs,
   expected: Outputs,
-  { tolerance = 1e-4, outputTolerances = {} }: ModelEntry,
+  { tolerance = 1e-4, outputTolerances = {} }: Partial<ModelEntry> = {},
 ): number {
   const errors = Object.entries(expected).map(([name, wanted]) => {
     const got = actual[name];
