@@ -54,9 +54,8 @@ void ExternalData::read_entry(Message message) {
 StoredTensor ExternalData::locate(const ByteSource& model, const std::string& name, DType dtype,
                                   const Ints& shape) const {
   if (!stays_in_folder(location_)) {
-    invalid_model(
-        "the external data of \"{}\" are in \"{}\", which is no file in the model's folder",
-        {name, location_});
+    invalid_model("the external data of \"{}\" must be a file in the model's folder, not \"{}\"",
+                  {name, location_});
   }
   const size_t bytes = byte_size(dtype, shape);
   // Writers put 0 for a length that they do not know.

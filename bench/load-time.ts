@@ -1,0 +1,55 @@
+// How long each model takes to load from its own format and from a .siskin file, in Node.
+import { readFile } from 'node:fs/promises';
+import { convert, load } from 'siskin';
+import { runScript } from '../scripts/command.ts';
+import { findModel, models } from '../scripts/models/catalog.ts';
+import { fetchModel } from '../scripts/models/fetch.ts';
+import { formatTable } from '../scripts/table.ts';
+import { geometricMean, median } from './statistics.ts';
+
+const WARM_UP_ROUNDS = 2;
+const ROUNDS = 9;
+
+async function timeLoad(bytes: Uint8Array): Promise<number> {
+  const started = performance.now();
+  const model = await load(bytes, { worker: false, threads: 1 });
+  const ms = performance.now() - started;
+  model.dispose();
+  return ms;
+}
+
+/** The files take turns, so that a busy moment falls on both. */
+async function medianLoadTimes(files: Uint8Array[]): Promise<number[]> {
+  const times = files.map((): number[] => []);
+  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
+    for (const [i, file] of files.entries()) times[i]?.push(await timeLoad(file));
+  }
+  return times.map((each) => median(each.slice(WARM_UP_ROUNDS)));
+}
+
+await runScript(async () => {
+  const names = process.argv.slice(2);
+  const seen = new Set<string>();
+  const rows: string[][] = [];
+  const ratios: number[] = [];
+  for (const entry of names.length > 0 ? names.map(findModel) : models) {
+    const path = await fetchModel(entry);
+    if (seen.has(path)) continue;
+    seen.add(path);
+    const original = await readFile(path);
+    const files = [original, await convert(original, { worker: false })];
+    const [before = 0, after = 0] = await medianLoadTimes(files);
+    ratios.push(before / after);
+    rows.push([
+      entry.name,
+      entry.format,
+      ...files.map(({ length }) => (length / 1e6).toFixed(2)),
+      ...[before, after].map((ms) => ms.toFixed(1)),
+      `${(before / after).toFixed(1)}×`,
+    ]);
+  }
+  const header = ['model', 'format', 'MB', '.siskin MB', 'load ms', '.siskin load ms', 'faster'];
+  console.log(
+    `${formatTable(header, rows)}\n\nGeometric mean: ${geometricMean(ratios).toFixed(1)}×`,
+  );
+});
