@@ -211,6 +211,12 @@ void Importer::State::finish(Builder& b, const Values& values) {
 
 /// Few files declare the types of their inner values.
 void Importer::State::note_types() {
+  for (size_t i = 0; i < graph.inputs.size(); ++i) {
+    source->values[source->inputs[i]].declared = graph.inputs[i];
+  }
+  for (size_t i = 0; i < graph.outputs.size(); ++i) {
+    source->values[results[i]].declared = graph.outputs[i];
+  }
   for (SourceId id = 0; id < source->values.size() && context.missing.empty(); ++id) {
     const Value value = lowering->lowered(id);
     Port& declared = source->values[id].declared;

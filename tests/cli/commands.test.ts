@@ -94,9 +94,9 @@ test('--check names the first node whose result the optimizer changes', async ()
     outputs: { y: 'float32' },
   });
   const { fround } = Math;
-  const [input, w, gain] = [0.9, 1.1, 1.3].map(fround);
+  const [input, w, gain] = [7, 1.1, 1.3].map(fround);
   expect(fround(fround(input * w) * gain)).not.toBe(fround(input * fround(w * gain)));
-  const words = ['run', put('fragile.onnx', fragile), '-i', put('one.json', '0.9'), '--check'];
+  const words = ['run', put('fragile.onnx', fragile), '-i', put('one.json', '7'), '--check'];
   expect(await json(...words)).toMatchObject({ check: { agrees: true } });
   const { status, stdout } = await siskin(...words, '--tolerance', '0');
   expect([status, stdout]).toEqual([3, expect.stringContaining('node "scale" (Mul), value "d"')]);

@@ -126,6 +126,7 @@ describe('JSON', () => {
     ['[[1, 2], [3]]', 'differ in length'],
     ['[1, [2]]', '[2] at index 1'],
     ['[1, null]', 'null at index 1'],
+    ['[1, NaN]', 'in quotes'],
     ['[1e39]', '1e39 at index 0'],
     ['{"shape": [2, 3], "data": [[1, 2], [3, 4], [5, 6]]}', 'data has the shape [3,2]'],
     ['{"dims": [1], "data": [1]}', '"dims"'],

@@ -13,8 +13,18 @@ const OVERFLOW: Record<string, number> = {
   float32: 2 ** 128 - 2 ** 103,
 };
 
-export const parseJson = (file: Buffer): unknown =>
-  parse(new TextDecoder('utf-8', { fatal: true }).decode(file));
+export function parseJson(file: Buffer): unknown {
+  const text = new TextDecoder('utf-8', { fatal: true }).decode(file);
+  try {
+    return parse(text);
+  } catch (error) {
+    // Python writes these without quotes, which is not JSON.
+    const advice = /(?<!"-?)\b(NaN|Infinity)\b/.test(text)
+      ? '. Put NaN and Infinity in quotes'
+      : '';
+    throw new Error(`it is neither .npy nor JSON: ${(error as Error).message}${advice}`);
+  }
+}
 
 export const isObject = (value: unknown): value is Record<string, unknown> =>
   Object(value) === value && !Array.isArray(value) && !isLosslessNumber(value);
