@@ -52,6 +52,8 @@
   X(Resize, resize, 1, 4, 0b1110, kWidens)                \
   X(Softmax, softmax, 1, 1, 0, kWidens)                   \
   X(Normalize, normalize, 1, 3, 0, kWidens)               \
+  X(Attention, attention, 3, 7, 0, kFloat32Only)          \
+  X(WriteRows, write_rows, 4, 4, 0b1000, 0)               \
   X(Recurrent, recurrent, 2, 7, 0, kWidens)               \
   X(Quantize, quantize, 2, 3, 0, 0)                       \
   X(Dequantize, dequantize, 2, 3, 0, 0)                   \
@@ -59,6 +61,7 @@
   X(IntegerBinary, integer_binary, 2, 2, 0, kElementwise) \
   X(IntegerMatMul, integer_mat_mul, 2, 7, 0, 0)           \
   X(IntegerConv, integer_conv, 2, 7, 0, 0)                \
+  X(BlockMatMul, block_mat_mul, 3, 5, 0, 0)               \
   X(Unsupported, stand_in, 0, kMany, 0, kVaries)          \
   X(If, branch, 1, kMany, 0b1, 0)                         \
   X(Loop, loop, 2, kMany, 0, 0)

@@ -61,6 +61,8 @@ Kernel kernel_for(Op op) {
     case Op::Resize:        return {prepare_resize};
     case Op::Softmax:       return {by_width<prepare_softmax, float64::prepare_softmax>};
     case Op::Normalize:     return {by_width<prepare_normalize, float64::prepare_normalize>};
+    case Op::Attention:     return {prepare_attention};
+    case Op::WriteRows:     return {prepare_write_rows};
     case Op::Recurrent:     return {by_width<prepare_recurrent, float64::prepare_recurrent>, pack_recurrent};
     case Op::Quantize:      return {prepare_quantize};
     case Op::Dequantize:    return {prepare_dequantize};
@@ -69,6 +71,7 @@ Kernel kernel_for(Op op) {
     case Op::IntegerBinary: return {prepare_integer_binary};
     case Op::IntegerMatMul: return {prepare_integer_mat_mul, pack_integer_mat_mul, true};
     case Op::IntegerConv:   return {prepare_integer_conv, pack_integer_conv, true};
+    case Op::BlockMatMul:   return {prepare_block_mat_mul, pack_block_mat_mul, true};
     case Op::Yield:
     case Op::Constant:
     case Op::DimValues:

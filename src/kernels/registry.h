@@ -38,6 +38,8 @@ void prepare_pool(TaskBuilder& b);
 void prepare_resize(TaskBuilder& b);
 void prepare_softmax(TaskBuilder& b);
 void prepare_normalize(TaskBuilder& b);
+void prepare_attention(TaskBuilder& b);
+void prepare_write_rows(TaskBuilder& b);
 void prepare_quantize(TaskBuilder& b);
 void prepare_dequantize(TaskBuilder& b);
 void prepare_lookup(TaskBuilder& b);
@@ -54,6 +56,8 @@ void prepare_integer_mat_mul(TaskBuilder& b);
 std::optional<PackedWeights> pack_integer_mat_mul(const Call& call);
 void prepare_integer_conv(TaskBuilder& b);
 std::optional<PackedWeights> pack_integer_conv(const Call& call);
+void prepare_block_mat_mul(TaskBuilder& b);
+std::optional<PackedWeights> pack_block_mat_mul(const Call& call);
 void prepare_recurrent(TaskBuilder& b);
 std::optional<PackedWeights> pack_recurrent(const Call& call);
 

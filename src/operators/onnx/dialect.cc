@@ -18,16 +18,22 @@ const Operator* find_among(std::initializer_list<Operators> families, std::strin
 }
 
 const Operator* find_standard(std::string_view name) {
-  return find_among({kArithmetic, kMovement, kSources, kActivations, kWindows, kProducts, kIndexing,
-                     kReductions, kNormalizations, kResizing, kRecurrent, kControl, kLosses,
-                     kSignals, kOrdering, kRandom, kSampling, kScattering, kQuantized},
+  return find_among({kArithmetic,  kMovement,   kSources,
+                     kActivations, kWindows,    kProducts,
+                     kIndexing,    kReductions, kNormalizations,
+                     kResizing,    kRecurrent,  kControl,
+                     kLosses,      kSignals,    kOrdering,
+                     kRandom,      kSampling,   kScattering,
+                     kQuantized,   kAttention,  kMicrosoftInDefaultDomain},
                     name);
 }
 
 }  // namespace
 
 const Operator* find_operator(const SourceNode& node) {
-  if (node.domain == "com.microsoft") return find_among({kMicrosoftQuantized}, node.op);
+  if (node.domain == "com.microsoft")
+    return find_among({kMicrosoftBlocks, kMicrosoftQuantized, kMicrosoftAttention, kMicrosoftFused},
+                      node.op);
   if (!node.domain.empty()) return nullptr;
   if (node.version > kNewestOpset) unsupported("ONNX's opset {}", {node.version});
   // A hint on reusing memory, which most of the oldest operators take.

@@ -10,11 +10,13 @@ const Operator* find_operator(const SourceNode& node);
 const Operator& standard_operator(std::string_view name);
 
 /// Each family's table is at the end of its file.
-extern const Operators kActivations, kArithmetic, kControl, kIndexing, kOrdering, kRandom,
-    kSampling, kScattering, kLosses, kMovement, kSignals, kNormalizations, kProducts, kRecurrent,
-    kReductions, kResizing, kSources, kWindows, kQuantized;
+extern const Operators kActivations, kAttention, kArithmetic, kControl, kIndexing, kOrdering,
+    kRandom, kSampling, kScattering, kLosses, kMovement, kSignals, kNormalizations, kProducts,
+    kRecurrent, kReductions, kResizing, kSources, kWindows, kQuantized;
 /// Those of the domain com.microsoft.
-extern const Operators kMicrosoftQuantized;
+extern const Operators kMicrosoftBlocks, kMicrosoftQuantized, kMicrosoftAttention, kMicrosoftFused;
+/// Those of them that ONNX Runtime also writes into the default domain.
+extern const Operators kMicrosoftInDefaultDomain;
 
 /// A list of integers that was an attribute before opset `since`, and is an input from then on.
 /// Absent if the node leaves it out.
