@@ -1,7 +1,13 @@
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { runScript, ScriptError } from '../scripts/command.ts';
-import { comparableModels, findModel, type ModelEntry } from '../scripts/models/catalog.ts';
+import {
+  comparableModels,
+  findModel,
+  findSet,
+  type ModelEntry,
+  modelSets,
+} from '../scripts/models/catalog.ts';
 import { fetchModel } from '../scripts/models/fetch.ts';
 import { buildPackage } from '../scripts/package.ts';
 import { launchChromium } from '../scripts/toolchain/chromium.ts';
@@ -15,6 +21,7 @@ const usage = `Times siskin against onnxruntime-web and LiteRT.js in Chromium.
 
 npm run bench -- [options]
   --models A,B    only these models (default: ${comparableModels.map(({ name }) => name).join(',')})
+  --set A,B       these sets of larger models: ${Object.keys(modelSets).join(',')}
   --threads 1,2   the thread counts
   --quick         short turns, the peer's usual settings only, and one column for siskin
   --no-build      time dist/ as it stands
@@ -55,6 +62,7 @@ await runScript(async () => {
   const { values } = parseArgs({
     options: {
       models: { type: 'string' },
+      set: { type: 'string' },
       threads: { type: 'string', default: '1,2' },
       quick: { type: 'boolean' },
       'no-build': { type: 'boolean' },
@@ -63,7 +71,11 @@ await runScript(async () => {
     },
   });
   if (values.help) return console.log(usage);
-  const models = values.models?.split(',').map(findModel) ?? comparableModels;
+  const chosen = [
+    ...(values.models?.split(',').map(findModel) ?? []),
+    ...(values.set?.split(',').flatMap(findSet) ?? []),
+  ];
+  const models = chosen.length > 0 ? chosen : comparableModels;
   const threadCounts = values.threads.split(',').map((text) => parseCount('--threads', text));
   const { schedule, scope } = values.quick ? quick : full;
 

@@ -1,21 +1,25 @@
 // Real models for the tests, the benchmark and the example. They are fetched, never committed,
 // and stay under their own licences.
 import { ScriptError } from '../command.ts';
-import type { RemoteFile } from './fetch.ts';
+import { inFloat16 } from './exported-files.ts';
+import type { ModelFile, RemoteFile } from './fetch.ts';
 import type { InputSpec } from './inputs.ts';
+import { largeSets } from './large-models.ts';
 
 export interface ModelEntry {
   name: string;
   format: 'onnx' | 'tflite';
   about: string;
   licence: string;
-  file: RemoteFile;
+  file: ModelFile;
   /** A typical shape and range of values for each input. */
   inputs: InputSpec[];
   /** The named dimensions that follow from those shapes. */
   dims?: Record<string, number>;
   /** The relative RMS error allowed against a peer, where activations are rounded to 8 bits. */
   tolerance?: number;
+  /** The float32 model that this one approximates. */
+  original?: string;
   /** The same for single outputs, which rounding alone moves further. */
   outputTolerances?: Record<string, number>;
 }
@@ -72,6 +76,7 @@ function quantizedMiniLm(tokens: number): ModelEntry {
       sha256: 'afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1',
     },
     tolerance: 0.15,
+    original: `minilm-${tokens}`,
   };
 }
 
@@ -282,9 +287,33 @@ export const models: ModelEntry[] = [
 /** The models that a peer runs too. LiteRT.js skips the custom operators of the one left out. */
 export const comparableModels = models.filter(({ name }) => name !== 'face-landmark-attention');
 
+/** What `npm run test:models` checks, by the names of the benchmark's sets. */
+export const modelSets: Record<string, ModelEntry[]> = {
+  minilm: [
+    ...models.filter(({ name }) => name.startsWith('minilm')),
+    {
+      ...miniLm(128),
+      name: 'minilm-fp16-128',
+      about: 'MiniLM in float16, over 128 tokens',
+      file: inFloat16('minilm-fp16', miniLmFiles.model),
+      tolerance: 1e-2,
+      original: 'minilm-128',
+    },
+  ],
+  ...largeSets,
+};
+
+export const allModels = [...new Set([...models, ...Object.values(modelSets).flat()])];
+
 export function findModel(name: string): ModelEntry {
-  const model = models.find((model) => model.name === name);
+  const model = allModels.find((model) => model.name === name);
   if (model) return model;
-  const names = models.map((model) => model.name).join(', ');
+  const names = allModels.map((model) => model.name).join(', ');
   throw new ScriptError(`There is no model "${name}". The models are ${names}.`);
+}
+
+export function findSet(name: string): ModelEntry[] {
+  if (Object.hasOwn(modelSets, name)) return modelSets[name] ?? [];
+  const names = Object.keys(modelSets).join(', ');
+  throw new ScriptError(`There is no set "${name}". The sets are ${names}.`);
 }

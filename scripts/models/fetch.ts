@@ -1,7 +1,8 @@
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises';
 import { basename, join } from 'node:path';
 import { cachedFolder, checkHash } from '../cache.ts';
-import { capture, ScriptError } from '../command.ts';
+import { capture, projectRoot, ScriptError } from '../command.ts';
+import { pythonPackages, runPython } from './python.ts';
 
 interface PinnedFile {
   path: string;
@@ -21,6 +22,19 @@ interface PackageFile extends PinnedFile {
 }
 
 export type RemoteFile = HubFile | PackageFile;
+
+/** A file that export/export.py makes. */
+export interface ExportedFile {
+  /** Names the folder in the cache. */
+  label: string;
+  method: string;
+  /** REPOSITORY@REVISION on Hugging Face, or the file whose precision changes. */
+  source: string | ModelFile;
+  /** Where the export has several files. */
+  path?: string;
+}
+
+export type ModelFile = RemoteFile | ExportedFile;
 
 async function readFromHub({ hub, path }: HubFile): Promise<Uint8Array> {
   const url = `${process.env.HF_ENDPOINT || 'https://huggingface.co'}/${hub}/resolve/main/${path}`;
@@ -61,6 +75,15 @@ export async function fetchFile(file: RemoteFile): Promise<string> {
   return join(folder, name);
 }
 
-export function fetchModel(model: { file: RemoteFile }): Promise<string> {
-  return fetchFile(model.file);
+async function exportFile({ label, method, source, path = 'model.onnx' }: ExportedFile) {
+  const recipe = [method, source, pythonPackages];
+  const folder = await cachedFolder(`models/${label}`, recipe, async (folder) => {
+    const origin = typeof source === 'string' ? source : await fetchModel({ file: source });
+    await runPython(join(projectRoot, 'scripts/models/export/export.py'), [method, origin, folder]);
+  });
+  return join(folder, path);
+}
+
+export function fetchModel({ file }: { file: ModelFile }): Promise<string> {
+  return 'method' in file ? exportFile(file) : fetchFile(file);
 }

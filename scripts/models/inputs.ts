@@ -27,6 +27,8 @@ export interface InputSpec {
   range: [number, number];
   /** Makes the input a picture of a printed page, over that range, in place of noise. */
   picture?: PictureLayout;
+  /** Fills the input with these, repeated as needed, in place of noise. */
+  values?: number[];
 }
 
 export interface SeededTensor {
@@ -40,7 +42,7 @@ export function canSeed(dtype: string): dtype is SeededType {
 }
 
 function seededTensor(
-  { dtype, shape, range, picture }: InputSpec,
+  { dtype, shape, range, picture, values }: InputSpec,
   random: () => number,
 ): SeededTensor {
   const [low, high] = range;
@@ -48,8 +50,10 @@ function seededTensor(
   const level = picture ? printedPages(shape, picture, random) : random;
   const integer = (i: number) => low + Math.floor(level(i) * (high - low + 1));
   for (let i = 0; i < data.length; i++) {
-    if (dtype.startsWith('float')) data[i] = low + level(i) * (high - low);
-    else data[i] = dtype.endsWith('int64') ? BigInt(integer(i)) : integer(i);
+    const value =
+      values?.[i % values.length] ??
+      (dtype.startsWith('float') ? low + level(i) * (high - low) : integer(i));
+    data[i] = dtype.endsWith('int64') ? BigInt(value) : value;
   }
   return { dtype, shape, data };
 }

@@ -1,6 +1,6 @@
 import { load, type Model, SiskinError, type TensorInfo } from 'siskin';
 import { ScriptError } from '../command.ts';
-import { models } from './catalog.ts';
+import { allModels, models } from './catalog.ts';
 import { fetchModel } from './fetch.ts';
 import { canSeed, type InputSpec, seededInputs } from './inputs.ts';
 
@@ -46,7 +46,7 @@ export async function withModel(
   }: { source: string; shapes?: string[]; options?: Parameters<typeof load>[1] },
   use: (model: Model, inputs: ReturnType<typeof seededInputs>) => Promise<void>,
 ) {
-  const known = models.find(({ name }) => name === source);
+  const known = allModels.find(({ name }) => name === source);
   let model: Model | undefined;
   try {
     model = await load(known ? await fetchModel(known) : source, options);

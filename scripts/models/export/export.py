@@ -1,0 +1,112 @@
+"""Writes a model as ONNX with the usual tools: export.py METHOD SOURCE FOLDER.
+
+SOURCE is REPOSITORY@REVISION on Hugging Face, or for a change of precision an ONNX file.
+"""
+
+import logging
+import runpy
+import sys
+import tempfile
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+
+def download(source: str) -> str:
+    from huggingface_hub import snapshot_download
+
+    repository, revision = source.split("@")
+    wanted = ["*.json", "*.txt", "*.safetensors"]
+    return snapshot_download(repository, revision=revision, allow_patterns=wanted)
+
+
+def with_timm(source: str, target: Path) -> None:
+    import timm
+    import torch
+
+    model = timm.create_model(f"hf-hub:{source}", pretrained=True).eval()
+    torch.onnx.export(
+        model,
+        (torch.zeros(1, 3, 224, 224),),
+        target,
+        input_names=["pixel_values"],
+        output_names=["logits"],
+        dynamic_axes={"pixel_values": {0: "batch_size"}, "logits": {0: "batch_size"}},
+        dynamo=False,
+    )
+
+
+def with_optimum(task: str, source: str, target: Path, **config: bool) -> None:
+    from optimum.exporters.onnx import main_export
+
+    main_export(
+        download(source),
+        target.parent,
+        task=task,
+        do_validation=False,
+        model_loading_kwargs=config,
+    )
+
+
+def with_genai(source: str, target: Path) -> None:
+    """ONNX Runtime's own builder: 4-bit weights, fused attention and normalization."""
+    # PyTorch comes first, so that its newer C++ library is the one in the process.
+    import torch  # noqa: F401, I001
+    import onnx
+
+    with tempfile.TemporaryDirectory() as scratch:
+        places = ["-i", download(source), "-o", scratch, "-c", scratch]
+        sys.argv[1:] = [*places, "-p", "int4", "-e", "cpu", "--extra_options", "hf_token=false"]
+        runpy.run_module("onnxruntime_genai.models.builder", run_name="__main__")
+        onnx.save(onnx.load(Path(scratch) / "model.onnx"), target)
+
+
+def to_int8(source: str, target: Path) -> None:
+    from onnxruntime.quantization import QuantType, quantize_dynamic
+
+    quantize_dynamic(source, target, per_channel=True, weight_type=QuantType.QInt8)
+
+
+def to_4_bits(accuracy_level: int | None, source: str, target: Path) -> None:
+    import onnx
+    from onnxruntime.quantization.matmul_nbits_quantizer import MatMulNBitsQuantizer
+
+    quantizer = MatMulNBitsQuantizer(
+        onnx.load(source),
+        block_size=32,
+        is_symmetric=True,
+        accuracy_level=accuracy_level,
+        op_types_to_quantize=("MatMul", "Gather"),
+    )
+    quantizer.process()
+    quantizer.model.save_model_to_file(str(target))
+
+
+def to_float16(source: str, target: Path) -> None:
+    import onnx
+    from onnxruntime.transformers.onnx_model import OnnxModel
+
+    model = OnnxModel(onnx.load(source))
+    model.convert_float_to_float16(use_symbolic_shape_infer=False, keep_io_types=True)
+    model.save_model_to_file(str(target))
+
+
+METHODS: dict[str, Callable[[str, Path], None]] = {
+    "timm": with_timm,
+    "classifier": partial(with_optimum, "image-classification"),
+    # The checkpoint has the backbone's weights too.
+    "detector": partial(with_optimum, "object-detection", use_pretrained_backbone=False),
+    "speech": partial(with_optimum, "automatic-speech-recognition-with-past"),
+    "language": partial(with_optimum, "text-generation-with-past"),
+    "genai": with_genai,
+    "int8": to_int8,
+    "q4": partial(to_4_bits, None),
+    "q4-accuracy-4": partial(to_4_bits, 4),
+    "float16": to_float16,
+}
+
+if __name__ == "__main__":
+    method, origin, folder = sys.argv[1:]
+    logging.disable(logging.WARNING)
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    METHODS[method](origin, Path(folder) / "model.onnx")

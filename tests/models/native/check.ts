@@ -1,0 +1,111 @@
+// Holds the large models to native ONNX Runtime, on both engines.
+import { parseArgs } from 'node:util';
+import { load } from 'siskin';
+import { runScript, ScriptError } from '../../../scripts/command.ts';
+import { findModel, modelSets } from '../../../scripts/models/catalog.ts';
+import { fetchModel } from '../../../scripts/models/fetch.ts';
+import { seededInputs } from '../../../scripts/models/inputs.ts';
+import { languageInputs, promptTokens } from '../../../scripts/models/large-models.ts';
+import { outputsDifference, relativeRms } from '../../support/compare.ts';
+import { ENGINES } from '../../support/engines.ts';
+import { runNative } from './oracle.ts';
+
+const usage = `Compares the large models with native ONNX Runtime.
+
+npm run test:models -- [PATTERN] [options]
+  PATTERN      only the models whose names match it
+  --relaxed    only the relaxed SIMD engine
+  --no-build   test dist/ as it stands`;
+
+const FLOAT_ERROR = 1e-4;
+const OF_PEER_ERROR = 1.25;
+const NEW_TOKENS = 32;
+
+const nativeOutputs = async (entry) =>
+  runNative(await fetchModel(entry), seededInputs(entry.inputs));
+const worstError = (actual, expected) =>
+  Math.max(...Object.keys(expected).map((name) => relativeRms(actual[name], expected[name])));
+const figure = (error: number) => error.toExponential(1);
+
+/** Each check gives what it found, or throws. */
+async function agrees(model, entry) {
+  const expected = await nativeOutputs(entry);
+  const actual = await model.run(seededInputs(entry.inputs));
+  const error = worstError(actual, expected);
+  const difference = outputsDifference(actual, expected, {
+    rms: entry.original ? Infinity : FLOAT_ERROR,
+  });
+  if (difference) throw new Error(difference);
+  if (!entry.original) return `off by ${figure(error)}`;
+
+  const exact = await nativeOutputs(findModel(entry.original));
+  const [ours, peers] = [worstError(actual, exact), worstError(expected, exact)];
+  const found = `${figure(ours)} from the float32 model, and ONNX Runtime ${figure(peers)}`;
+  if (!(ours <= OF_PEER_ERROR * peers)) throw new Error(found);
+  return `${found}; ${figure(error)} apart`;
+}
+
+/** The likeliest token after each of the last `count` positions. */
+function likeliest({ shape, data }, count: number) {
+  const [, length, vocabulary] = shape;
+  return Array.from({ length: count }, (_, i) => {
+    const row = data.subarray((length - count + i) * vocabulary).subarray(0, vocabulary);
+    return row.reduce((best, logit, token) => (logit > row[best] ? token : best), 0);
+  });
+}
+
+/** One pass of the peer over our text shows whether it would have chosen each token too. */
+async function generatesAlike(model, entry) {
+  const text = promptTokens.slice(0, 16);
+  let cache = {};
+  for (let past = 0, made = 0; made < NEW_TOKENS; made++) {
+    const inputs = seededInputs(languageInputs(text.slice(past), past));
+    const { logits, ...present } = await model.run({ ...inputs, ...cache });
+    cache = Object.fromEntries(
+      Object.entries(present).map(([name, x]) => [name.replace('present', 'past_key_values'), x]),
+    );
+    past = text.length;
+    text.push(...likeliest(logits, 1));
+  }
+  const whole = seededInputs(languageInputs(text.slice(0, -1), 0));
+  const { logits } = await runNative(await fetchModel(entry), whole);
+  const [ours, peers] = [text.slice(-NEW_TOKENS), likeliest(logits, NEW_TOKENS)];
+  if (`${ours}` !== `${peers}`) throw new Error(`generates ${ours}, not ${peers}`);
+  return `generates the same ${NEW_TOKENS} tokens`;
+}
+
+async function check(entry, wasm) {
+  const model = await load(await fetchModel(entry), { wasm, worker: false, threads: 1 });
+  try {
+    const found = await agrees(model, entry);
+    const generates = entry.name === 'smollm2-f32-token';
+    return generates ? `${found}; ${await generatesAlike(model, entry)}` : found;
+  } finally {
+    model.dispose();
+  }
+}
+
+await runScript(async () => {
+  const flag = { type: 'boolean' };
+  const { values, positionals } = parseArgs({
+    options: { relaxed: flag, 'no-build': flag, help: flag },
+    allowPositionals: true,
+  });
+  if (values.help) return console.log(usage);
+  const entries = Object.values(modelSets)
+    .flat()
+    .filter(({ name }) => name.match(positionals[0] ?? ''));
+  if (entries.length === 0) throw new ScriptError(`No model matches "${positionals[0]}".`);
+  let failures = 0;
+  for (const entry of entries) {
+    for (const { name, wasm } of ENGINES.slice(values.relaxed ? 1 : 0)) {
+      try {
+        console.log(`ok      ${entry.name}, ${name}: ${await check(entry, wasm)}`);
+      } catch (error) {
+        failures++;
+        console.log(`FAILED  ${entry.name}, ${name}: ${error.message}`);
+      }
+    }
+  }
+  if (failures > 0) throw new ScriptError(`${failures} failed.`);
+});
