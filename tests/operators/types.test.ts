@@ -103,6 +103,12 @@ test.each([
   expect(y).toEqual(vector(dtype, expected));
 });
 
+test('Gemm of integers truncates only its result', async () => {
+  const operands = [3, 5, 1].map((x) => tensor('int32', [1, 1], [x]));
+  const [y] = await runOperator({ op: 'Gemm', operands, attributes: { alpha: 0.5, beta: 0.75 } });
+  expect([...y.data]).toEqual([8]);
+});
+
 describe.each([
   ['int4', 4],
   ['uint4', 4],
