@@ -30,15 +30,8 @@ test.each(readdirSync(SUITE))('%s gives its expected outputs', async (name) => {
   }
 });
 
-test.each([
-  'silero-vad-v5',
-  'wakeword-embedding',
-  'blazeface-front',
-  'ppocr-v4-det',
-  'ppocr-v4-rec',
-  'mlsd-tiny',
-  'minilm-16',
-])(
+// The catalog's other ONNX models have opsets that are too old for the converter.
+test.each(['silero-vad-v5', 'wakeword-embedding', 'ppocr-v4-det', 'mlsd-tiny', 'minilm-16'])(
   "%s, through rten-convert, gives ONNX Runtime's outputs for the original",
   async (name) => {
     const entry = findModel(name);
