@@ -32,6 +32,12 @@ test.each([20, 24])('Node %d runs a model by import and by require', async (majo
   expect(await output(node, ['main.cjs'], project)).toBe('3\n');
 });
 
+test.each([20, 24])('Node %d runs the installed program', async (major) => {
+  const words = ['node_modules/.bin/siskin', 'run', 'add.onnx', '--check', '--json'];
+  const { check, outputs } = JSON.parse(await output(await nodeBinary(major), words, project));
+  expect([check.agrees, outputs.sum.dtype]).toEqual([true, 'float32']);
+});
+
 test('the type declarations check a program', async () => {
   const tsc = resolve('node_modules/typescript/bin/tsc');
   const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2022'];
