@@ -44,7 +44,8 @@ constexpr Candidate kCandidates[] = {
 };
 
 Tensor noise(size_t rows, size_t columns) {
-  Tensor tensor = Tensor::allocate(DType::Int8, {int64_t{rows}, int64_t{columns}});
+  Tensor tensor =
+      Tensor::allocate(DType::Int8, {static_cast<int64_t>(rows), static_cast<int64_t>(columns)});
   auto state = static_cast<uint32_t>(rows);
   for (int8_t& x : tensor.as<int8_t>()) {
     state = state * 1664525 + 1013904223;

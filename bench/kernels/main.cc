@@ -8,6 +8,7 @@
 
 #include "base/deadline.h"
 #include "kernels/conv/conv.h"
+#include "kernels/gemm/dots.h"
 #include "kernels/gemm/streaming.h"
 #include "xnnpack/dwconv.h"
 
@@ -149,6 +150,21 @@ void compare_depthwise(const char* name, int64_t size, int64_t channels, int64_t
           c.prepared(conv::pack_depthwise, conv::prepare_depthwise));
 }
 
+void compare_dots(const char* name, size_t rows, size_t depth) {
+  const Tensor a = noise({static_cast<int64_t>(rows * depth)});
+  const Tensor column = noise({static_cast<int64_t>(depth)});
+  const Tensor c = noise({static_cast<int64_t>(rows)});
+  const gemm::Weights weights{column.buffer->as<float>(), depth, 1, 1, depth};
+  Floats packed(static_cast<size_t>(gemm::packed_floats(depth, 1)));
+  gemm::pack(weights, packed.data());
+  const float* in = a.buffer->as<float>();
+  float* out = c.buffer->as<float>();
+  compare(
+      name, 2.0 * static_cast<double>(rows * depth), c,
+      [&] { gemm::multiply(rows, 1, in, depth, {packed.data(), depth}, out, 1); },
+      [&] { gemm::multiply_by_dots(rows, in, depth, weights, out, 1); });
+}
+
 void compare_winograd(const char* name, int64_t size, int64_t channels) {
   const Convolution c(size, channels, 3, 1, 1);
   compare(name, c.flops(), c.y, c.prepared(conv::pack_dense, conv::prepare_dense),
@@ -163,6 +179,7 @@ int main() {
   std::printf("| kernel and size | XNNPACK, GFLOP/s | ours | ratio |\n| --- | --: | --: | --: |\n");
   compare_products("one row, 128 by 512", 1, 128, 512, 1);
   compare_products("16 rows, 64 matrices of 384 by 1536", 16, 384, 1536, 64);
+  compare_dots("one column, 1200 by 72", 1200, 72);
   compare_depthwise("depthwise 3×3, 56² × 96", 58, 96, 3, 1);
   compare_depthwise("depthwise 3×3, stride 2, 28² × 96", 57, 96, 3, 2);
   compare_depthwise("depthwise 5×5, 14² × 240", 18, 240, 5, 1);

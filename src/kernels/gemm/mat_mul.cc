@@ -3,6 +3,7 @@
 
 #include "graph/elements.h"
 #include "kernels/gemm/blocking.h"
+#include "kernels/gemm/dots.h"
 #include "kernels/gemm/matrices.h"
 #include "kernels/registry.h"
 
@@ -34,12 +35,18 @@ template <class Element, class Sum>
   write_elements(dtype, frame.out(), out, std::span(&element, 1));
 }
 
+bool is_narrow(const gemm::WeightLayout& layout) {
+  return layout.matrix.depth_stride == 1 &&
+         gemm::dots_pay(layout.matrix.columns, layout.matrix.depth);
+}
+
 }  // namespace
 
 std::optional<PackedWeights> pack_mat_mul(const Call& call) {
   if (call.input(1).dtype != DType::Float32 || !call.input(1).data || call.input(1).has_rank(0))
     return std::nullopt;
-  return gemm::pack_constant(call, layout_of(call));
+  const gemm::WeightLayout layout = layout_of(call);
+  return is_narrow(layout) ? std::nullopt : gemm::pack_constant(call, layout);
 }
 
 void prepare_mat_mul(TaskBuilder& b) {
@@ -65,6 +72,19 @@ void prepare_mat_mul(TaskBuilder& b) {
                                                         right, out % columns, out);
           }
         });
+    return;
+  }
+
+  if (is_narrow(layout)) {
+    b.task.kernel = "dots";
+    gemm::add_product(b, product, [=](const Frame& frame, const gemm::Tile& tile) {
+      const auto [left, right] = batches.operands_of(tile.batch);
+      gemm::Weights weights = layout.matrix;
+      weights.data = frame.in<float>(1) + right * layout.outer_stride;
+      weights.bias = layout.has_bias ? frame.in<float>(2) : nullptr;
+      gemm::multiply_by_dots(tile.rows, frame.in<float>(0) + (left * rows + tile.row) * depth,
+                             depth, weights, tile.out, columns);
+    });
     return;
   }
 
