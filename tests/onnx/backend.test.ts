@@ -2,7 +2,7 @@ import { CONFIGURATIONS } from '../support/engines.ts';
 import { readBackendTests, runBackendTest } from './suite.ts';
 
 // Keeps refusals from passing for success. Raise it to what `npm run onnx-suite` counts.
-const FEWEST_PASSES = 1475;
+const FEWEST_PASSES = 1772;
 
 const tests = await readBackendTests();
 

@@ -41,6 +41,13 @@ const CASES = [
   ...eachOf({ sorted: [0, 1] }).flatMap((attributes) => [
     ['Unique', [whole('int64', -3000, 3000, 35_000)], attributes, 4],
     ['Unique', [whole('float32', -1, 1, 2, 90, 2)], { ...attributes, axis: -2 }, 4],
+    ['Unique', [vector('string', ['pear', '', 'é', 'pea', 'pear', 'Z', ''])], attributes, 4],
+    [
+      'Unique',
+      [tensor('string', [3, 2], ['a', 'z', 'a', 'b', 'a', 'z'])],
+      { ...attributes, axis: 0 },
+      4,
+    ],
   ]),
   ...eachOf({ exclusive: [0, 1], reverse: [0, 1] }).flatMap((attributes) => [
     ['CumSum', [data(2, 130, 67), int(1)], attributes],

@@ -43,7 +43,7 @@ Types top_k(const Call& call) {
 
 Types unique(const Call& call) {
   const Type& x = call.input(0);
-  expect_numbers(x);
+  expect_whole_bytes(x);
   const Dim slices = x.shape ? (*x.shape)[resolve_axis(0, x.shape->size())] : Dim::unknown();
   Types results;
   for (const Dim size : {slices, slices, slices, Dim(1)}) {

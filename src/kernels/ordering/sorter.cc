@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "graph/strings.h"
 #include "kernels/ordering/keys.h"
 #include "kernels/simd_memory.h"
 
@@ -27,6 +28,7 @@ constexpr size_t kKeyBlock = 256;
       keep_(keep),
       descending_(descending),
       width_(width),
+      has_ties_(width > 1 || dtype_ == DType::String),
       chunk_(keep <= kChunk / 8 ? 8 * kChunk : kChunk),
       chunks_(divide_up(lines.length, chunk_)),
       chunk_room_(std::min(keep, chunk_)),
@@ -35,28 +37,33 @@ constexpr size_t kKeyBlock = 256;
   const size_t count = lines.outer * lines.inner;
   const uint64_t bytes = uint64_t{count} * line_room_ * sizeof(Entry);
   from_ = b.reserve_shared(bytes);
-  const double per_entry = 3.0 * static_cast<double>(std::max<size_t>(width, 1));
+  const double per_entry = has_ties_ ? 20 + static_cast<double>(width) : 3;
   const double nanoseconds = static_cast<double>(std::min(lines.length, chunk_)) +
                              2 * per_entry * chunk_room_ * std::bit_width(chunk_room_);
-  b.parallel(count * chunks_, nanoseconds,
-             [self = *this](const Frame& frame, size_t begin, size_t end) {
-               for (; begin < end; ++begin) self.sort_chunk(frame, begin);
-             });
+  // Only the engine's own thread may read a text.
+  const auto add_phase = dtype_ == DType::String ? &TaskBuilder::serial : &TaskBuilder::parallel;
+  (b.*add_phase)(count * chunks_, nanoseconds,
+                 [self = *this](const Frame& frame, size_t begin, size_t end) {
+                   for (; begin < end; ++begin) self.sort_chunk(frame, begin);
+                 });
   if (chunks_ > 1) to_ = b.reserve_shared(bytes);
   for (size_t run = 1; run < chunks_; run *= 2, std::swap(from_, to_)) {
-    b.parallel(count * chunks_, per_entry * chunk_room_,
-               [self = *this, run](const Frame& frame, size_t begin, size_t end) {
-                 for (; begin < end; ++begin) self.merge_piece(frame, begin, run);
-               });
+    (b.*add_phase)(count * chunks_, per_entry * chunk_room_,
+                   [self = *this, run](const Frame& frame, size_t begin, size_t end) {
+                     for (; begin < end; ++begin) self.merge_piece(frame, begin, run);
+                   });
   }
 }
 
 [[clang::minsize]] bool Sorter::row_before(const Frame& frame, size_t a, size_t b) const {
-  for (size_t i = 1; i < width_; ++i) {
+  for (size_t i = 0; i < width_; ++i) {
     std::array<uint64_t, 2> keys;
     read_keys(dtype_, frame.in(0), a * width_ + i, 0, descending_, {keys.data(), 1});
     read_keys(dtype_, frame.in(0), b * width_ + i, 0, descending_, {&keys[1], 1});
-    if (keys[0] != keys[1]) return keys[0] < keys[1];
+    if (keys[0] == keys[1]) continue;
+    if (dtype_ != DType::String) return keys[0] < keys[1];
+    const auto* const ids = frame.in<uint32_t>(0) + i;
+    return (text_of(ids[a * width_]) < text_of(ids[b * width_])) != descending_;
   }
   return false;
 }
@@ -70,7 +77,7 @@ SISKIN_KERNEL void Sorter::merge(const Frame& frame, Run left, Run right,
   Entry* to = into.data();
   Entry* const end = to + into.size();
   // Which side comes next cannot be predicted, so it is arithmetic and no branch.
-  while (width_ <= 1 && to != end && a != a_end && b != b_end) {
+  while (!has_ties_ && to != end && a != a_end && b != b_end) {
     const auto takes_b = static_cast<size_t>(b->key < a->key);
     *to++ = *(takes_b != 0 ? b : a);
     b += takes_b;
@@ -92,7 +99,7 @@ class Sorter::Shortlist {
 
   /// Returns the entry that a later one has to beat, if that has changed.
   SISKIN_INLINE const Entry* add(uint64_t key, size_t place) {
-    if (room_ > kFew || sorter_.width_ > 1) {
+    if (room_ > kFew || sorter_.has_ties_) {
       waiting_[waiting_count_++] = {key, static_cast<uint32_t>(place)};
       if (waiting_count_ < room_) return nullptr;
       admit_waiting();
@@ -167,11 +174,12 @@ SISKIN_KERNEL void Sorter::sort_chunk(const Frame& frame, size_t item) const {
   } else {
     uint64_t bar = UINT64_MAX;
     std::array<uint64_t, kKeyBlock> keys;
-    if (width_ == 0) keys.fill(0);
+    const bool has_keys = width_ > 0 && dtype_ != DType::String;
+    if (!has_keys) keys.fill(0);
     for (size_t block = first; block < end; block += kKeyBlock) {
       const size_t size = std::min(kKeyBlock, end - block);
       read_keys(dtype_, frame.in(0), start + block * stride, stride, descending_,
-                {keys.data(), width_ == 0 ? 0 : size});
+                {keys.data(), has_keys ? size : 0});
       for (size_t i = 0; i < size; ++i) {
         const Entry* const last = keys[i] <= bar ? list.add(keys[i], block + i) : nullptr;
         if (last) bar = last->key;

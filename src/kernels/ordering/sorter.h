@@ -23,7 +23,7 @@ class Sorter {
     return frame.shared_at<Entry>(from_) + line * line_room_;
   }
   [[nodiscard]] bool before(const Frame& frame, const Entry& a, const Entry& b) const {
-    if (width_ > 1 && a.key == b.key) [[unlikely]]
+    if (has_ties_ && a.key == b.key) [[unlikely]]
       return row_before(frame, a.place, b.place);
     return a.key < b.key;
   }
@@ -44,6 +44,8 @@ class Sorter {
   size_t keep_;
   bool descending_;
   size_t width_;
+  /// Equal keys may stand for unequal rows. Strings have no keys at all.
+  bool has_ties_;
   size_t chunk_;
   size_t chunks_;
   /// The entries that a chunk and a line have room for.

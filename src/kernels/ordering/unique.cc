@@ -14,7 +14,7 @@ struct Grouping {
   /// For each slice, the first that equals it.
   size_t leaders;
 
-  [[clang::minsize]] void step(const Frame& frame, size_t pass, size_t i) const {
+  void step(const Frame& frame, size_t pass, size_t i) const {
     const Sorter::Entry* const entries = sorter.sorted(frame, 0);
     auto* const leader = frame.shared_at<uint32_t>(leaders);
     auto* const group = frame.out<int64_t>(kGroup);
