@@ -1,4 +1,4 @@
-add_executable(siskin_engine errors.cc files.cc inspection.cc saving.cc models.cc runs.cc threads.cc)
+add_executable(siskin_engine errors.cc files.cc inspection.cc saving.cc models.cc probing.cc runs.cc threads.cc values.cc)
 set_target_properties(siskin_engine PROPERTIES OUTPUT_NAME engine)
 target_link_libraries(siskin_engine PRIVATE siskin embind)
 target_compile_options(siskin_engine PRIVATE -Oz)

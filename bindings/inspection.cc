@@ -3,6 +3,7 @@
 #include "conversions.h"
 #include "errors.h"
 #include "files.h"
+#include "graph/strings.h"
 #include "models.h"
 #include "runtime/inspector.h"
 
@@ -23,6 +24,10 @@ val describe_tensor(StoredTensor& stored, const ByteSource& file) {
   if (!stored.missing_feature().empty()) return {};
   const Tensor& tensor = stored.load(file);
   val info = describe_port(port_of(Type(tensor)));
+  if (tensor.dtype == DType::String) {
+    info.set("data", to_array(tensor.as<uint32_t>(), text_of));
+    return info;
+  }
   const Buffer& bytes = *tensor.buffer;
   info.set("data",
            val::global("Uint8Array")

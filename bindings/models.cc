@@ -29,7 +29,10 @@ double advance_loader(Handle loader, double ms) {
 val dtype_name(int dtype) { return val::u8string(name_of(static_cast<DType>(dtype))); }
 
 int input_dtype(Handle model, size_t index) {
-  return static_cast<int>(object_at<Model>(model)->inputs()[index].dtype);
+  const std::span<const Port> inputs = object_at<Model>(model)->inputs();
+  const std::span<const Port> variables = object_at<Model>(model)->variables();
+  return static_cast<int>(
+      (index < inputs.size() ? inputs[index] : variables[index - inputs.size()]).dtype);
 }
 
 val describe_dim(const PortDim& dim) {
@@ -50,6 +53,7 @@ val describe_model(Handle handle) {
   val ports = val::object();
   ports.set("inputs", to_array(model.inputs(), describe_port));
   ports.set("outputs", to_array(model.outputs(), describe_port));
+  ports.set("variables", to_array(model.variables(), describe_port));
   return ports;
 }
 
@@ -63,6 +67,10 @@ LoadOptions load_options(const val& request) {
   const val outputs = request["outputs"];
   for (unsigned i = 0; i < outputs["length"].as<unsigned>(); ++i) {
     options.outputs.push_back(outputs[i].as<std::string>());
+  }
+  const val custom = request["customOps"];
+  for (unsigned i = 0; !custom.isUndefined() && i < custom["length"].as<unsigned>(); ++i) {
+    options.custom_operators.push_back(custom[i].as<std::string>());
   }
   const val dims = request["dims"];
   for (unsigned i = 0; i < dims["length"].as<unsigned>(); ++i) {

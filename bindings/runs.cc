@@ -51,9 +51,22 @@ double advance_run(Handle run, double ms) {
   return guarded([&] { return object_at<Run>(run)->advance(deadline_in(ms)); });
 }
 
-double describe_output(Handle run, size_t index) {
+double carry(Handle run, size_t pairs) {
   return guarded([&] {
-    const auto [dtype, shape, bytes] = object_at<Run>(run)->output(index);
+    std::vector<Carry> carried(pairs);
+    for (size_t i = 0; i < pairs; ++i)
+      carried[i] = {static_cast<uint32_t>(list[2 * i]), static_cast<uint32_t>(list[2 * i + 1])};
+    object_at<Run>(run)->carry(carried);
+    return 0;
+  });
+}
+
+void commit_run(Handle run) { object_at<Run>(run)->commit(); }
+
+double describe_output(Handle handle, size_t index, bool of_state) {
+  return guarded([&] {
+    const Run& run = *object_at<Run>(handle);
+    const auto [dtype, shape, bytes] = of_state ? run.state(index) : run.output(index);
     output_descriptor = {static_cast<uintptr_t>(dtype), shape.size(), handle_of(shape.data()),
                          handle_of(bytes.data()), bytes.size()};
     return handle_of(output_descriptor.data());
@@ -83,6 +96,8 @@ EMSCRIPTEN_BINDINGS(runs) {
   emscripten::function("setInput", set_input);
   emscripten::function("startRun", start_run);
   emscripten::function("advanceRun", advance_run);
+  emscripten::function("carry", carry);
+  emscripten::function("commitRun", commit_run);
   emscripten::function("describeOutput", describe_output);
   emscripten::function("describeSteps", describe_steps);
   emscripten::function("destroyRun", destroy<Run>);

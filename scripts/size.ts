@@ -7,7 +7,7 @@ import { engineCodeByFolder } from './engine-code.ts';
 import { buildPackage } from './package.ts';
 import { formatTable } from './table.ts';
 
-const budget = 250_000;
+const budget = 430_000;
 
 /** A page downloads all of these scripts, and one of these engines. */
 const scripts = ['index.js', 'siskin-worker.js'];

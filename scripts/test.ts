@@ -1,7 +1,7 @@
 import { runScript } from './command.ts';
 import { buildPackage } from './package.ts';
 import { runGoogleTest, runJest } from './test-runners.ts';
-import { chromiumBinary } from './toolchain/chromium.ts';
+import { chromiumBinary, firefoxBinary } from './toolchain/chromium.ts';
 import { nodeBinary } from './toolchain/node.ts';
 
 await runScript(async () => {
@@ -9,6 +9,7 @@ await runScript(async () => {
   const jestArgs = process.argv.slice(slow ? 3 : 2);
   // Fetched now, so that no download counts against a test's time limit.
   await chromiumBinary();
+  if (slow) await firefoxBinary();
   await nodeBinary(20);
   await buildPackage();
   if (!slow && jestArgs.length === 0) await runGoogleTest();

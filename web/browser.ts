@@ -55,5 +55,6 @@ export const convert = (source: ModelSource, options?: ConvertOptions): Promise<
 export const inspect = (source: ModelSource, options?: InspectOptions): Promise<Inspection> =>
   inspectModel(platform, source, options);
 
-/** Compiles the best engine for this machine, for the `wasm` option of a thread that cannot fetch. */
-export const compileEngine = (): Promise<WebAssembly.Module> => compile(platform);
+/** Compiles an engine, by default the best for this machine, for a thread that cannot fetch. */
+export const compileEngine = (location?: string | URL): Promise<WebAssembly.Module> =>
+  compile(platform, location?.toString());

@@ -109,6 +109,20 @@ for (const { suffix, path } of [
 }
 await emit('node-worker.js', await bundle('node/worker.ts', forNode));
 
+/** The builder shares the main entry, and with it the compiled engine.
+ * @param {string} path @returns {import('esbuild').Plugin} */
+const mainEntryAt = (path) => ({
+  name: 'main-entry',
+  setup: (build) => build.onResolve({ filter: /\/browser\.ts$/ }, () => ({ path, external: true })),
+});
+for (const [file, main] of /** @type {const} */ ([
+  ['builder.js', './index.js'],
+  ['node-builder.js', './node.js'],
+])) {
+  const options = { plugins: [...plugins, mainEntryAt(main)], lineLimit: 200 };
+  await emit(file, await bundle('builder/index.ts', options));
+}
+
 for (const { name, file, folder } of [
   { name: 'plain', file: 'siskin.wasm', folder: plainBuild },
   { name: 'relaxed', file: 'siskin-relaxed.wasm', folder: relaxedBuild },

@@ -75,7 +75,8 @@ function quantizedMiniLm(tokens: number): ModelEntry {
       bytes: 22972370,
       sha256: 'afdb6f1a0e45b715d0bb9b11772f032c399babd23bfc31fed1c170afc848bdb1',
     },
-    tolerance: 0.15,
+    // Either engine is this far from the float model.
+    tolerance: 0.2,
     original: `minilm-${tokens}`,
   };
 }

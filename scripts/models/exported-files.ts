@@ -1,5 +1,5 @@
 // The files of the larger models: fetched by hash, or exported from a pinned revision.
-import type { ExportedFile, ModelFile, RemoteFile } from './fetch.ts';
+import type { ExportedFile, ModelFile } from './fetch.ts';
 
 const exported = (label: string, method: string, source: ExportedFile['source']): ExportedFile => ({
   label,
@@ -21,8 +21,10 @@ const resNet = exported(
   'timm/resnet18.a1_in1k@491b427b45c94c7fb0e78b5474cc919aff584bbf',
 );
 
-function kokoro(name: string, bytes: number, sha256: string): RemoteFile {
-  return { hub: 'onnx-community/Kokoro-82M-v1.0-ONNX', path: `onnx/${name}.onnx`, bytes, sha256 };
+function kokoro(name: string, bytes: number, sha256: string): ExportedFile {
+  const hub = 'onnx-community/Kokoro-82M-v1.0-ONNX';
+  const file = { hub, path: `onnx/${name}.onnx`, bytes, sha256 };
+  return exported(`kokoro-${name}`, 'without-excitation', file);
 }
 
 export function inFloat16(label: string, source: ModelFile): ExportedFile {

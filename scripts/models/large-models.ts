@@ -93,7 +93,7 @@ function whisperDecoder(step: string, tokens: number[], past: number): ModelEntr
 const kokoro: ModelEntry = {
   name: 'kokoro',
   format: 'onnx',
-  about: 'Speech synthesis: ALBERT, LSTMs and an inverse-STFT vocoder, on three words',
+  about: 'Speech synthesis: ALBERT, LSTMs and an inverse-STFT vocoder, with its excitation at zero',
   licence: 'Apache-2.0',
   file: files.kokoro,
   inputs: [

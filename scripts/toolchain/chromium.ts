@@ -14,16 +14,28 @@ function findChromium(): string | undefined {
   );
 }
 
+async function installAsRoot(name: string) {
+  if (process.getuid?.() !== 0 || !findProgram('apt-get')) return;
+  await withLock(join(cacheRoot, 'apt'), async () => {
+    console.error(`Installing ${name} with apt`);
+    const env = { DEBIAN_FRONTEND: 'noninteractive' };
+    await run('apt-get', ['update', '-qq']);
+    await run('apt-get', ['install', '-qq', '--no-install-recommends', name], { env });
+  });
+}
+
+/** The path of Firefox, which root installs with apt if it is missing. */
+export async function firefoxBinary(): Promise<string> {
+  const find = () => findProgram('firefox-esr', 'firefox');
+  if (!find()) await installAsRoot('firefox-esr');
+  const path = find();
+  if (path) return path;
+  throw new ScriptError('The slow tests need Firefox on PATH (on Debian: sudo apt-get install firefox-esr).');
+}
+
 /** The path of Chromium, which root installs with apt if it is missing. */
 export async function chromiumBinary(): Promise<string> {
-  if (!findChromium() && process.getuid?.() === 0 && findProgram('apt-get')) {
-    await withLock(join(cacheRoot, 'apt'), async () => {
-      console.error('Installing Chromium with apt');
-      const env = { DEBIAN_FRONTEND: 'noninteractive' };
-      await run('apt-get', ['update', '-qq']);
-      await run('apt-get', ['install', '-qq', '--no-install-recommends', 'chromium'], { env });
-    });
-  }
+  if (!findChromium()) await installAsRoot('chromium');
   const path = findChromium();
   if (path) return path;
   throw new ScriptError(

@@ -28,8 +28,10 @@ struct SourceAttribute {
   Floats floats;
   Ints ints;
   std::vector<std::string> texts;
-  std::unique_ptr<StoredTensor> tensor;
-  std::unique_ptr<SourceGraph> graph;
+  std::shared_ptr<StoredTensor> tensor;
+  std::shared_ptr<SourceGraph> graph;
+  /// Inside a function: the attribute of the call that this one stands for.
+  std::string reference;
   /// Set once lowering has taken the attribute into account.
   mutable bool consumed = false;
 };
@@ -40,6 +42,8 @@ struct SourceNode {
   std::string op;
   /// Empty for the format's standard operators.
   std::string domain;
+  /// Tells apart a model's functions of one name.
+  std::string overload;
   int64_t version = 0;
   /// `kNoId` stands for one that is left out.
   SourceIds inputs;
@@ -73,12 +77,18 @@ struct SourceValue {
 };
 
 /// Whose operators a graph has.
-enum class SourceDialect : uint8_t { Onnx, Rten, Tflite };
+enum class SourceDialect : uint8_t { Onnx, Rten, Tflite, Webnn };
 
 /// A value that outlasts a run. `first` has the first run's value as its weight.
 struct SourceVariable {
   SourceId first;
   SourceId last;
+};
+
+struct SourceFunction {
+  /// Its name, and the defaults of its attributes.
+  SourceNode signature;
+  std::unique_ptr<SourceGraph> body;
 };
 
 struct SourceGraph {
@@ -93,6 +103,7 @@ struct SourceGraph {
   SourceIds outputs;
   /// Only a main graph has any.
   std::vector<SourceVariable> variables;
+  std::vector<SourceFunction> functions;
 };
 
 /// A type as a file would declare it, without a name.

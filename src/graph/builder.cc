@@ -26,6 +26,31 @@ Value like(Value other, double number) {
   return Builder::innermost().scalar(number, other.dtype());
 }
 
+/// The float32 from which an incidental cast made this 16-bit float, if one did.
+Value unrounded(Value x) {
+  const Node* cast = x.produced_by(Op::Cast);
+  return cast && cast->attrs<op::Cast>().incidental && bits_of(x.dtype()) == 16 &&
+                 cast->input(0).dtype() == DType::Float32
+             ? cast->input(0)
+             : Value();
+}
+
+/// Whether all that a primitive would move is at hand as float32, or constant.
+bool moves_unrounded(const Attrs& attrs, const Values& inputs) {
+  const size_t first = attrs.op() == Op::Select ? 1 : 0;
+  if ((attrs.op() != Op::Reshape && !primitive(attrs.op()).is(kMoves)) || first >= inputs.size() ||
+      !inputs[first])
+    return false;
+  bool any = false;
+  for (const Value input : inputs) {
+    if (!input || !is_float(input.dtype())) continue;
+    if (input.dtype() != inputs[first].dtype() || !(unrounded(input) || input.is_constant()))
+      return false;
+    any = any || !input.is_constant();
+  }
+  return any;
+}
+
 }  // namespace
 
 Builder::Builder(Region& region) : Builder(region.yield()) {}
@@ -74,18 +99,24 @@ Values Builder::insert(const Attrs& attrs, const Values& inputs,
 }
 
 Values Builder::add_widened(const Attrs& attrs, Values inputs) {
-  const DType narrow = inputs[0].dtype();
+  const DType narrow = inputs[attrs.op() == Op::Select ? 1 : 0].dtype();
   for (Value& input : inputs) {
     if (input && input.dtype() == narrow) input = cast(input, DType::Float32);
   }
   Values results = insert(attrs, inputs);
   for (Value& result : results) {
-    if (result.dtype() == DType::Float32) result = cast(result, narrow);
+    if (result.dtype() == DType::Float32)
+      result = add(op::Cast{.to = narrow, .incidental = true}, {result});
   }
   return results;
 }
 
 Values Builder::add_all(const Attrs& attrs, const Values& inputs) {
+  if (const Value wide = inputs.size() == 1 ? unrounded(inputs[0]) : Value()) {
+    if (attrs.op() == Op::DimValues) return insert(attrs, {wide});
+    if (attrs.op() == Op::Cast && attrs.as<op::Cast>().to == DType::Float32) return {wide};
+  }
+  if (moves_unrounded(attrs, inputs)) return add_widened(attrs, inputs);
   if (const size_t moved = attrs.op() == Op::Select ? 1 : 0;
       primitive(attrs.op()).is(kMoves) && moved < inputs.size() && inputs[moved] &&
       bits_of(inputs[moved].dtype()) % 8 != 0) {

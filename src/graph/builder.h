@@ -28,6 +28,9 @@ class Builder {
   ~Builder();
   static Builder& innermost();
 
+  /// The number of bodies that are being built around this one's nodes.
+  [[nodiscard]] size_t depth() const { return depth_; }
+
   /// Given to each new node.
   Sources sources;
 

@@ -13,6 +13,7 @@ namespace siskin {
 
 class Node;
 class Region;
+class StringLease;
 
 struct Use {
   Node* node;
@@ -191,6 +192,8 @@ struct Graph {
   std::vector<Port> outputs;
   /// What the model's variables hold at the start of a plain run, and of a stream.
   std::vector<Tensor> variables;
+  /// Keeps the texts of the string constants.
+  std::shared_ptr<StringLease> strings;
   std::unique_ptr<Region> body = std::make_unique<Region>();
 };
 

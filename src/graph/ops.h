@@ -11,60 +11,64 @@
 // absent. Axes may be negative, because a rank can be unknown until planning.
 
 // name, shape rule, fewest and most operands, the operands that planning must read, traits
-#define SISKIN_PRIMITIVES(X)                              \
-  X(Yield, yield, 0, kMany, 0, 0)                         \
-  X(Constant, constant, 0, 0, 0, 0)                       \
-  X(DimValues, dim_values, 1, 1, 0, 0)                    \
-  X(Iota, iota, 3, 3, 0b111, 0)                           \
-  X(Unary, unary, 1, 1, 0, kElementwise | kWidens)        \
-  X(Binary, binary, 2, 2, 0, kElementwise | kWidens)      \
-  X(Compare, compare, 2, 2, 0, kElementwise | kWidens)    \
-  X(Select, select, 3, 3, 0, kElementwise | kMoves)       \
-  X(Cast, cast, 1, 1, 0, kElementwise)                    \
-  X(Reshape, reshape, 1, 2, 0b10, 0)                      \
-  X(Transpose, transpose, 1, 1, 0, kMoves)                \
-  X(Slice, slice, 3, 5, 0b11110, kMoves)                  \
-  X(Broadcast, broadcast, 2, 2, 0b10, kMoves)             \
-  X(Concat, concat, 1, kMany, 0, kMoves)                  \
-  X(Pad, pad, 2, 4, 0b1010, kMoves)                       \
-  X(Gather, gather, 2, 2, 0, kMoves)                      \
-  X(NonZero, non_zero, 2, 2, 0b10, 0)                     \
-  X(GatherND, gather_nd, 2, 2, 0, kMoves)                 \
-  X(GatherElements, gather_elements, 2, 2, 0, kMoves)     \
-  X(ScatterND, scatter_nd, 3, 3, 0, kMoves)               \
-  X(ScatterElements, scatter_elements, 3, 3, 0, kMoves)   \
-  X(ArgReduce, arg_reduce, 1, 1, 0, kWidens)              \
-  X(TopK, top_k, 2, 2, 0b10, kWidens)                     \
-  X(Unique, unique, 1, 1, 0, kWidens)                     \
-  X(Nms, nms, 4, 6, 0b100, kWidens)                       \
-  X(Cumulative, cumulative, 2, 2, 0b10, kWidens)          \
-  X(Fft, fft, 2, 3, 0b110, kWidens)                       \
-  X(Det, det, 1, 1, 0, kWidens)                           \
-  X(Random, random, 1, 1, 0b1, kVaries)                   \
-  X(Bitcast, bitcast, 1, 1, 0, 0)                         \
-  X(Sample, sample, 2, 2, 0, kWidens)                     \
-  X(RoiPool, roi_pool, 3, 3, 0, kWidens)                  \
-  X(Reduce, reduce, 1, 2, 0b10, kWidens)                  \
-  X(MatMul, mat_mul, 2, 3, 0, kWidens)                    \
-  X(Conv, conv, 2, 3, 0, kWidens)                         \
-  X(ConvTranspose, conv_transpose, 2, 3, 0, kWidens)      \
-  X(Pool, pool, 1, 1, 0, kWidens)                         \
-  X(Resize, resize, 1, 4, 0b1110, kWidens)                \
-  X(Softmax, softmax, 1, 1, 0, kWidens)                   \
-  X(Normalize, normalize, 1, 3, 0, kWidens)               \
-  X(Attention, attention, 3, 7, 0, kFloat32Only)          \
-  X(WriteRows, write_rows, 4, 4, 0b1000, 0)               \
-  X(Recurrent, recurrent, 2, 7, 0, kWidens)               \
-  X(Quantize, quantize, 2, 3, 0, 0)                       \
-  X(Dequantize, dequantize, 2, 3, 0, 0)                   \
-  X(Lookup, lookup, 2, 2, 0, 0)                           \
-  X(IntegerBinary, integer_binary, 2, 2, 0, kElementwise) \
-  X(IntegerMatMul, integer_mat_mul, 2, 7, 0, 0)           \
-  X(IntegerConv, integer_conv, 2, 7, 0, 0)                \
-  X(BlockMatMul, block_mat_mul, 3, 5, 0, 0)               \
-  X(Unsupported, stand_in, 0, kMany, 0, kVaries)          \
-  X(If, branch, 1, kMany, 0b1, 0)                         \
-  X(Loop, loop, 2, kMany, 0, 0)
+#define SISKIN_PRIMITIVES(X)                                                    \
+  X(Yield, yield, 0, kMany, 0, kTakesAnything)                                  \
+  X(Constant, constant, 0, 0, 0, 0)                                             \
+  X(DimValues, dim_values, 1, 1, 0, 0)                                          \
+  X(Iota, iota, 3, 3, 0b111, 0)                                                 \
+  X(Unary, unary, 1, 1, 0, kElementwise | kWidens)                              \
+  X(Binary, binary, 2, 2, 0, kElementwise | kWidens)                            \
+  X(Compare, compare, 2, 2, 0, kElementwise | kWidens)                          \
+  X(Select, select, 3, 3, 0, kElementwise | kMoves)                             \
+  X(Cast, cast, 1, 1, 0, kElementwise)                                          \
+  X(Reshape, reshape, 1, 2, 0b10, 0)                                            \
+  X(Transpose, transpose, 1, 1, 0, kMoves)                                      \
+  X(Slice, slice, 3, 5, 0b11110, kMoves)                                        \
+  X(Broadcast, broadcast, 2, 2, 0b10, kMoves)                                   \
+  X(Concat, concat, 1, kMany, 0, kMoves)                                        \
+  X(Pad, pad, 2, 4, 0b1010, kMoves)                                             \
+  X(Gather, gather, 2, 2, 0, kMoves)                                            \
+  X(NonZero, non_zero, 2, 2, 0b10, 0)                                           \
+  X(GatherND, gather_nd, 2, 2, 0, kMoves)                                       \
+  X(GatherElements, gather_elements, 2, 2, 0, kMoves)                           \
+  X(ScatterND, scatter_nd, 3, 3, 0, kMoves)                                     \
+  X(ScatterElements, scatter_elements, 3, 3, 0, kMoves)                         \
+  X(ArgReduce, arg_reduce, 1, 1, 0, kWidens)                                    \
+  X(TopK, top_k, 2, 2, 0b10, kWidens)                                           \
+  X(Unique, unique, 1, 1, 0, kWidens)                                           \
+  X(Nms, nms, 4, 6, 0b100, kWidens)                                             \
+  X(Cumulative, cumulative, 2, 2, 0b10, kWidens)                                \
+  X(Fft, fft, 2, 3, 0b110, kWidens)                                             \
+  X(Det, det, 1, 1, 0, kWidens)                                                 \
+  X(Random, random, 1, 1, 0b1, kVaries)                                         \
+  X(Bitcast, bitcast, 1, 1, 0, 0)                                               \
+  X(Sample, sample, 2, 2, 0, kWidens)                                           \
+  X(RoiPool, roi_pool, 3, 3, 0, kWidens)                                        \
+  X(Reduce, reduce, 1, 2, 0b10, kWidens)                                        \
+  X(MatMul, mat_mul, 2, 3, 0, kWidens)                                          \
+  X(Conv, conv, 2, 3, 0, kWidens)                                               \
+  X(ConvTranspose, conv_transpose, 2, 3, 0, kWidens)                            \
+  X(Pool, pool, 1, 1, 0, kWidens)                                               \
+  X(Resize, resize, 1, 4, 0b1110, kWidens)                                      \
+  X(Softmax, softmax, 1, 1, 0, kWidens)                                         \
+  X(Normalize, normalize, 1, 3, 0, kWidens)                                     \
+  X(Attention, attention, 3, 7, 0, kFloat32Only)                                \
+  X(WriteRows, write_rows, 4, 4, 0b1000, 0)                                     \
+  X(Recurrent, recurrent, 2, 7, 0, kWidens)                                     \
+  X(Quantize, quantize, 2, 3, 0, 0)                                             \
+  X(Dequantize, dequantize, 2, 3, 0, 0)                                         \
+  X(Lookup, lookup, 2, 2, 0, 0)                                                 \
+  X(IntegerBinary, integer_binary, 2, 2, 0, kElementwise)                       \
+  X(IntegerMatMul, integer_mat_mul, 2, 7, 0, 0)                                 \
+  X(IntegerConv, integer_conv, 2, 7, 0, 0)                                      \
+  X(BlockMatMul, block_mat_mul, 3, 5, 0, 0)                                     \
+  X(Unsupported, stand_in, 0, kMany, 0, kVaries | kTakesAnything)               \
+  X(Find, find, 2, 2, 0, 0)                                                     \
+  X(TreeEnsemble, tree_ensemble, 5, 5, 0, 0)                                    \
+  X(Container, container, 0, kMany, 0, kVaries | kOwnsResults | kTakesAnything) \
+  X(HostCall, host_call, 1, kMany, 0, kVaries | kOwnsResults)                   \
+  X(If, branch, 1, kMany, 0b1, kTakesAnything)                                  \
+  X(Loop, loop, 2, kMany, 0, kOwnsResults | kTakesAnything)
 
 /// Ends a primitive's struct: names it, and lists its attributes.
 #define SISKIN_OP(name, ...) SISKIN_OP_EXPANDED(name, __VA_ARGS__)
@@ -235,7 +239,10 @@ struct Cast {
   DType to = DType::Float32;
   /// See `write_elements`.
   bool saturate = true;
-  SISKIN_OP(Cast, to, saturate)
+  /// It only returns a float32 result to the operands' narrow type. The builder lets what comes
+  /// next go on from the float32, so a run of operations is rounded once, at its end.
+  bool incidental = false;
+  SISKIN_OP(Cast, to, saturate, incidental)
 };
 
 /// (x, shape or axes?)

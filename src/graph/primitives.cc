@@ -18,6 +18,25 @@ constexpr std::array kPrimitives{
 #undef SISKIN_DESCRIBE
 };
 
+/// The ids of strings can be moved and told apart, but have no order. Unique reads their texts.
+bool takes_strings(const Call& call) {
+  const Op op = call.op();
+  if (op == Op::Compare) return call.attrs<op::Compare>().kind == CompareKind::Equal;
+  return primitive(op).is(kMoves) || op == Op::Reshape || op == Op::DimValues || op == Op::Find ||
+         op == Op::HostCall || op == Op::Unique;
+}
+
+void check_operands(const Call& call) {
+  const PrimitiveInfo& info = primitive(call.op());
+  for (size_t i = 0; i < call.input_count() && !info.is(kTakesAnything); ++i) {
+    if (!call.has(i)) continue;
+    const Type& type = call.input(i);
+    if (type.is_container()) invalid_model("{} cannot take {}", {info.name, to_string(type)});
+    if (type.dtype == DType::String && !takes_strings(call))
+      unsupported("{} of strings", {info.name});
+  }
+}
+
 void check_result(Type& type) {
   if (!type.shape) return;
   if (type.shape->size() > kMaxRank) {
@@ -59,6 +78,7 @@ Types infer(const Call& call) {
   if (info.is(kFloat32Only) && call.input(0).dtype != DType::Float32) {
     unsupported("{} of {}", {info.name, name_of(call.input(0).dtype)});
   }
+  check_operands(call);
   Types results = info.rule(call);
   for (Type& type : results) {
     if (!type.shape) type.elements.reset();

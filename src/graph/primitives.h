@@ -53,6 +53,10 @@ enum Trait : uint8_t {
   kMoves = 8,
   /// Equal operands can give other results, so it is never folded, merged or moved out of a loop.
   kVaries = 16,
+  /// It has no kernel: the executor runs it, and only then are its results' shapes known.
+  kOwnsResults = 32,
+  /// Its operands may be sequences, optionals and maps.
+  kTakesAnything = 64,
 };
 
 struct PrimitiveInfo {

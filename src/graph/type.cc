@@ -52,7 +52,12 @@ std::optional<double> Type::scalar() const {
 }
 
 std::string to_string(const Type& type) {
-  return format("{}{}", {name_of(type.dtype), type.shape ? to_string(*type.shape) : ""});
+  const char* const container = type.kind == ValueKind::Sequence ? "a sequence of "
+                                : type.kind == ValueKind::Map    ? "a map to "
+                                : type.optional                  ? "an optional "
+                                                                 : "";
+  return format("{}{}{}",
+                {container, name_of(type.dtype), type.shape ? to_string(*type.shape) : ""});
 }
 
 }  // namespace siskin

@@ -36,6 +36,8 @@ struct Type {
   DType dtype = DType::Undefined;
   ValueKind kind = ValueKind::Tensor;
   bool optional = false;
+  /// Only in planning: a stream's key-value cache, whose memory refers to a `GrowingTensor`.
+  bool growing = false;
   /// Absent where even the rank is unknown.
   std::optional<Shape> shape;
   /// The contents of a small integer or boolean tensor, each a number or a symbol.
@@ -46,6 +48,8 @@ struct Type {
 
   /// The same kind of element in another shape, with nothing known of the contents.
   [[nodiscard]] Type with_shape(std::optional<Shape> new_shape) const;
+  /// Then `dtype` and `shape` are what holds for its items, or for a map's values.
+  [[nodiscard]] bool is_container() const { return kind != ValueKind::Tensor || optional; }
   [[nodiscard]] bool has_rank(size_t rank) const { return shape && shape->size() == rank; }
   /// The shape, if every dimension is known.
   [[nodiscard]] std::optional<Ints> sizes() const;

@@ -64,14 +64,18 @@ Kernel kernel_for(Op op) {
     case Op::Attention:     return {prepare_attention};
     case Op::WriteRows:     return {prepare_write_rows};
     case Op::Recurrent:     return {by_width<prepare_recurrent, float64::prepare_recurrent>, pack_recurrent};
+    case Op::Find:          return {prepare_find, pack_find};
+    case Op::TreeEnsemble:  return {prepare_tree_ensemble, pack_tree_ensemble};
     case Op::Quantize:      return {prepare_quantize};
     case Op::Dequantize:    return {prepare_dequantize};
-    case Op::Unsupported:
     case Op::Lookup:        return {prepare_lookup};
     case Op::IntegerBinary: return {prepare_integer_binary};
     case Op::IntegerMatMul: return {prepare_integer_mat_mul, pack_integer_mat_mul, true};
     case Op::IntegerConv:   return {prepare_integer_conv, pack_integer_conv, true};
     case Op::BlockMatMul:   return {prepare_block_mat_mul, pack_block_mat_mul, true};
+    case Op::Unsupported:
+    case Op::Container:
+    case Op::HostCall:
     case Op::Yield:
     case Op::Constant:
     case Op::DimValues:

@@ -61,4 +61,9 @@ std::optional<PackedWeights> pack_block_mat_mul(const Call& call);
 void prepare_recurrent(TaskBuilder& b);
 std::optional<PackedWeights> pack_recurrent(const Call& call);
 
+void prepare_find(TaskBuilder& b);
+std::optional<PackedWeights> pack_find(const Call& call);
+void prepare_tree_ensemble(TaskBuilder& b);
+std::optional<PackedWeights> pack_tree_ensemble(const Call& call);
+
 }  // namespace siskin::kernels

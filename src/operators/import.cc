@@ -5,10 +5,14 @@
 #include "base/error.h"
 #include "formats/reader.h"
 #include "formats/siskin/reader.h"
+#include "graph/ops/values.h"
+#include "graph/shapes/rules.h"
+#include "graph/strings.h"
 #include "operators/lowering.h"
 #include "operators/onnx/dialect.h"
 #include "operators/rten/dialect.h"
 #include "operators/tflite/dialect.h"
+#include "operators/webnn/dialect.h"
 
 namespace siskin {
 namespace {
@@ -117,28 +121,27 @@ Dialect dialect_of(const SourceGraph& source) {
       return rten::find_operator;
     case SourceDialect::Tflite:
       return tflite::find_operator;
+    case SourceDialect::Webnn:
+      return webnn::find_operator;
     case SourceDialect::Onnx:
       break;
   }
   return onnx::find_operator;
 }
 
-/// The name of a type that cannot cross the API, or null.
-const char* missing_type(const Port& port) {
-  if (port.kind == ValueKind::Sequence) return "sequences";
-  if (port.kind == ValueKind::Map) return "maps";
-  if (port.optional) return "optional values";
-  return port.dtype == DType::String ? "the type string" : nullptr;
-}
-
 /// Fills in what the file leaves open. An inner value's declared type may be stale, so is not used.
 void complete_output(Port& port, const Type& made, bool is_declared) {
-  if (is_declared && port.dtype != DType::Undefined && port.dtype != made.dtype) {
-    invalid_model("the output \"{}\" is declared as {}, but is {}",
-                  {port.name, name_of(port.dtype), name_of(made.dtype)});
+  if (is_declared && port.dtype != DType::Undefined &&
+      (port.dtype != made.dtype || port.kind != made.kind)) {
+    invalid_model(
+        "the output \"{}\" is declared as {}, but is {}",
+        {port.name, to_string(port.type().with_shape({})), to_string(made.with_shape({}))});
   }
   port.dtype = made.dtype;
-  if (!is_declared || !port.shape) port.shape = port_of(made).shape;
+  port.kind = made.kind;
+  port.optional = made.optional || (port.optional && made.is_container());
+  if (!is_declared || !port.shape)
+    port.shape = shapes::has_no_items(made) ? std::nullopt : port_of(made).shape;
 }
 
 }  // namespace
@@ -147,7 +150,10 @@ struct Importer::State {
   State(std::unique_ptr<ByteSource> bytes, ImportOptions chosen)
       : file(std::move(bytes)),
         options(std::move(chosen)),
-        context{*file, onnx::find_operator, *graph.body, {}} {}
+        context{*file, onnx::find_operator, *graph.body, {}} {
+    graph.strings = strings;
+    context.custom.names = options.custom_operators;
+  }
 
   void start_lowering();
   void finish(Builder& b, const Values& values);
@@ -159,6 +165,8 @@ struct Importer::State {
   std::unique_ptr<Reader> reader;
   std::unique_ptr<SourceGraph> source;
   SourceIds results;
+  /// The file's own graph needs them too, and may outlast `graph`.
+  std::shared_ptr<StringLease> strings = std::make_shared<StringLease>();
   Graph graph;
   LoweringContext context;
   std::optional<GraphLowering> lowering;
@@ -173,16 +181,13 @@ void Importer::State::start_lowering() {
   for (const SourceId id : results) graph.outputs.push_back(source->values[id].declared);
   fix_dims(graph, options);
   context.dialect = dialect_of(*source);
+  context.functions.index(*source);
 
   Values arguments;
   for (const Port& port : graph.inputs) {
-    const char* missing = missing_type(port);
-    if (!missing && port.dtype == DType::Undefined) missing = "an unknown data type";
-    if (missing) context.missing.add(missing, "input", port.name);
+    const bool missing = port.dtype == DType::Undefined;
+    if (missing) context.missing.add("an unknown data type", "input", port.name);
     arguments.push_back(graph.body->add_parameter(missing ? Type(DType::Float32) : port.type()));
-  }
-  for (const Port& port : graph.outputs) {
-    if (const char* missing = missing_type(port)) context.missing.add(missing, "output", port.name);
   }
   SourceIds needed = results;
   for (const SourceVariable& variable : source->variables) needed.push_back(variable.last);
@@ -233,6 +238,14 @@ bool Importer::State::read_saved(Deadline deadline) {
   }
   if (!saved_reader->read_body(deadline)) return false;
   if (!options.outputs.empty()) keep_outputs(graph, options.outputs);
+  visit_nodes(*graph.body, [&](const Node& node) {
+    if (node.op() != Op::HostCall) return;
+    const std::string& name = node.attrs<op::HostCall>().name;
+    if (name.starts_with('#') || std::ranges::contains(options.custom_operators, name)) return;
+    const std::span<const std::string> sources = node.sources.names();
+    context.missing.add(name, "node", sources.empty() ? name : sources[0], true);
+  });
+  if (!options.inspects) context.missing.report();
   readiness = saved_reader->readiness();
   // Folding then drops the shape arithmetic and the nodes that are no longer needed.
   if (!options.outputs.empty() || !options.dims.empty()) {
@@ -247,6 +260,7 @@ Importer::Importer(std::unique_ptr<ByteSource> file, ImportOptions options)
 
 Importer::~Importer() = default;
 
+CustomOperators& Importer::custom_operators() const { return state_->context.custom; }
 saved::Readiness Importer::readiness() const { return state_->readiness; }
 const ByteSource& Importer::file() const { return *state_->file; }
 const SourceGraph* Importer::source() const { return state_->source.get(); }
@@ -254,6 +268,7 @@ std::vector<std::string> Importer::missing() const { return state_->context.miss
 
 std::optional<Graph> Importer::advance(Deadline deadline) {
   State& state = *state_;
+  const StringLease::Scope scope(*state.strings);
   if (!state.source && !state.reader && !state.saved_reader && saved::has_signature(*state.file)) {
     expect_no_signature(state.options.signature);
     state.saved_reader.emplace(*state.file, state.graph);
@@ -269,7 +284,12 @@ std::optional<Graph> Importer::advance(Deadline deadline) {
     state.start_lowering();
   }
   Builder b(*state.graph.body);
-  const std::optional<Values> values = state.lowering->advance(b, deadline);
+  std::optional<Values> values;
+  try {
+    values = state.lowering->advance(b, deadline);
+  } catch (const CustomOperators::Waiting&) {
+    return std::nullopt;
+  }
   if (!values) return std::nullopt;
   state.finish(b, *values);
   return std::move(state.graph);

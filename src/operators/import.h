@@ -13,6 +13,8 @@
 
 namespace siskin {
 
+class CustomOperators;
+
 struct ImportOptions {
   /// The values to compute, inner ones included; empty for the file's own outputs.
   std::vector<std::string> outputs;
@@ -22,6 +24,8 @@ struct ImportOptions {
   std::optional<std::string> signature;
   /// Keeps the file's own graph, and gives a graph with stand-ins for what is unsupported.
   bool inspects = false;
+  /// The operators that the caller supplies, such as "com.acme.Warp".
+  std::vector<std::string> custom_operators;
 };
 
 /// Reads a file of any format and lowers it to primitives, a slice of time per call.
@@ -33,6 +37,9 @@ class Importer {
   /// Works until the deadline, and returns the graph once it is complete. Its constants are then
   /// the only owners of the weights, so each is freed as soon as it is folded or packed.
   std::optional<Graph> advance(Deadline deadline);
+
+  /// `advance` gets no further while this has a question.
+  [[nodiscard]] CustomOperators& custom_operators() const;
 
   /// What is left to do to the complete graph: a .siskin file has been optimized before.
   [[nodiscard]] saved::Readiness readiness() const;

@@ -1,5 +1,7 @@
 #include "operators/lowering.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "graph/ops/unsupported.h"
 
@@ -8,7 +10,7 @@ namespace {
 
 DType guess_dtype(const SourceValue& value) {
   const DType declared = value.declared.dtype;
-  return declared != DType::Undefined && declared != DType::String ? declared : DType::Float32;
+  return declared != DType::Undefined ? declared : DType::Float32;
 }
 
 }  // namespace
@@ -18,6 +20,7 @@ GraphLowering::GraphLowering(LoweringContext& context, const SourceGraph& graph,
     : context_(context),
       graph_(graph),
       enclosing_(enclosing),
+      call_(enclosing ? enclosing->call_ : nullptr),
       results_(std::move(results)),
       order_(nodes_needed_for(graph, results_)),
       values_(graph.values.size()) {
@@ -64,6 +67,8 @@ Value GraphLowering::value_of(SourceId id, const char* noun, const std::string& 
   if (value) return value;
   const SourceValue& source = graph_.values[id];
   if (source.outer != kNoId) return value = enclosing_->value_of(source.outer, noun, user);
+  // A call may leave an argument out.
+  if (call_ && &graph_ == call_->function.body.get() && source.is_input) return {};
   if (source.weight) {
     const std::string& missing = source.weight->missing_feature();
     if (missing.empty()) return value = builder_->constant(source.weight->load(file()));
@@ -77,11 +82,34 @@ Value GraphLowering::value_of(SourceId id, const char* noun, const std::string& 
   return value = stand_in(source);
 }
 
+Values GraphLowering::call(const FunctionCall& call, Values arguments) {
+  const SourceGraph& body = *call.function.body;
+  const size_t wanted = call.node.outputs.size();
+  if (arguments.size() > body.inputs.size() || wanted > body.outputs.size()) {
+    invalid_model("its function has fewer inputs or outputs");
+  }
+  for (const SourceAttribute& attribute : call.node.attributes) {
+    if (attribute.graph) unsupported("a graph as the attribute of a function");
+  }
+  arguments.resize(body.inputs.size());
+  GraphLowering inner(context_, body, arguments,
+                      {body.outputs.data(), body.outputs.data() + wanted});
+  inner.call_ = &call;
+  Values results = *inner.advance(*builder_, Deadline::never());
+  if (std::ranges::contains(results, Value()))
+    invalid_model("an output is an input that is left out");
+  return results;
+}
+
 Values GraphLowering::try_lowering(const SourceNode& node) {
   Values inputs;
   for (const SourceId id : node.inputs) inputs.push_back(value_of(id, "node", node.name));
   try {
-    const Operator* op = context_.dialect(node);
+    const Operator* op = context_.custom.find(node);
+    if (const SourceFunction* function = op ? nullptr : context_.functions.find(node)) {
+      return call({node, *function}, std::move(inputs));
+    }
+    if (!op) op = context_.dialect(node);
     if (!op) {
       context_.missing.add(node.qualified_op(), "node", node.name, true);
       return {};
@@ -122,7 +150,7 @@ std::optional<Values> GraphLowering::advance(Builder& b, Deadline deadline) {
   while (lowered_count_ < order_.size()) {
     const SourceNode& node = graph_.nodes[order_[lowered_count_]];
     if (!fetch_weights(node, deadline)) return std::nullopt;
-    lower(node);
+    call_ ? lower(context_.functions.resolve(*call_, node)) : lower(node);
     ++lowered_count_;
     if (deadline.passed()) return std::nullopt;
   }
@@ -136,6 +164,7 @@ Values GraphLowering::expand(Builder& b, const SourceGraph& subgraph, const Valu
   const Sources sources = b.sources;
   Values results = *GraphLowering(context_, subgraph, arguments, subgraph.outputs, this)
                         .advance(b, Deadline::never());
+  if (std::ranges::contains(results, Value())) invalid_model("an output of its subgraph is absent");
   b.sources = sources;
   return results;
 }

@@ -3,6 +3,8 @@
 #include "base/deadline.h"
 #include "formats/source_graph.h"
 #include "graph/builder.h"
+#include "operators/functions.h"
+#include "operators/host_calls.h"
 #include "operators/missing_features.h"
 #include "operators/operator.h"
 
@@ -14,6 +16,8 @@ struct LoweringContext {
   Dialect dialect;
   Region& main_region;
   MissingFeatures missing;
+  Functions functions = {};
+  CustomOperators custom = {};
 };
 
 /// Turns one source graph, of any dialect, into primitives.
@@ -38,6 +42,7 @@ class GraphLowering {
   void bind(SourceId id, Value value) { values_[id] = value; }
   [[nodiscard]] const SourceGraph& graph() const { return graph_; }
   [[nodiscard]] const ByteSource& file() const { return context_.file; }
+  [[nodiscard]] CustomOperators& custom_operators() const { return context_.custom; }
   [[nodiscard]] bool is_guessing() const { return !context_.missing.empty(); }
 
  private:
@@ -45,12 +50,15 @@ class GraphLowering {
   Value value_of(SourceId id, const char* noun, const std::string& user);
   Value stand_in(const SourceValue& value);
   Values hold_place(const SourceNode& node);
+  Values call(const FunctionCall& call, Values arguments);
   Values try_lowering(const SourceNode& node);
   void lower(const SourceNode& node);
 
   LoweringContext& context_;
   const SourceGraph& graph_;
   GraphLowering* enclosing_;
+  /// Set in a function's body, and in the graphs inside it.
+  const FunctionCall* call_;
   SourceIds results_;
   SourceIds order_;
   size_t lowered_count_ = 0;

@@ -30,9 +30,10 @@ void MissingFeatures::report() const {
     parts.push_back(count == 1 ? format("{} ({} \"{}\")", {feature, noun, name})
                                : format("{} ({} {}s)", {feature, count, noun}));
   }
-  unsupported("this model needs {} {}{} that siskin lacks: {}.",
-              {parts.size(), only_operators_ ? "operator" : "feature", parts.size() == 1 ? "" : "s",
-               join(parts, ", ")});
+  unsupported(
+      "this model needs {} {}{} that siskin lacks: {}.{}",
+      {parts.size(), only_operators_ ? "operator" : "feature", parts.size() == 1 ? "" : "s",
+       join(parts, ", "), only_operators_ ? " Supply them with the customOps option." : ""});
 }
 
 }  // namespace siskin

@@ -1,6 +1,7 @@
 #include "operators/operator.h"
 
 #include "base/error.h"
+#include "graph/strings.h"
 #include "operators/formulas.h"
 #include "operators/lowering.h"
 #include "operators/quantization.h"
@@ -36,7 +37,7 @@ Values BoundNode::lower(Builder& b) {
   if (op_.precision == Operator::Dequantized) quantize_outputs(b);
   for (Value& value : outputs_) {
     if (is_narrow_float(given) && value && value.dtype() == DType::Float32)
-      value = b.cast(value, given);
+      value = b.add(op::Cast{.to = given, .incidental = true}, {value});
   }
   for (size_t i = 0; i < inputs_.size(); ++i) {
     if (inputs_[i] && !inputs_read_[i]) invalid_model("it cannot take {} inputs", {inputs_.size()});
@@ -44,8 +45,9 @@ Values BoundNode::lower(Builder& b) {
   return std::move(outputs_);
 }
 
-Values BoundNode::lower_as(Builder& b, const Operator& op, Values inputs) const {
-  return BoundNode(lowering_, source_, op, std::move(inputs)).lower(b);
+Values BoundNode::lower_as(Builder& b, const Operator& op, Values inputs,
+                           const SourceNode* instead) const {
+  return BoundNode(lowering_, instead ? *instead : source_, op, std::move(inputs)).lower(b);
 }
 
 const Port& BoundNode::declared(const SourceIds& ids, size_t index) const {
@@ -180,9 +182,24 @@ Tensor BoundNode::tensor(const char* attribute) const {
 DType BoundNode::dtype(const char* attribute) const {
   const int64_t number = integer(attribute);
   const std::optional<DType> dtype = dtype_from_number(number);
-  if (!dtype || dtype == DType::String) lacks(dtype ? "strings" : format("data type {}", {number}));
+  if (!dtype) lacks(format("data type {}", {number}));
   return *dtype;
 }
+
+Value BoundNode::constant(Builder& b, const char* attribute) const {
+  const SourceAttribute* found = find(attribute);
+  if (!found || found->kind == Kind::Other || found->kind == Kind::Graph) return {};
+  found->consumed = true;
+  if (found->kind == Kind::Tensor) return b.constant(tensor(attribute));
+  if (found->kind == Kind::Int) return b.integer(found->ints[0]);
+  if (found->kind == Kind::Ints) return b.ints(found->ints);
+  if (found->kind == Kind::Float) return b.scalar(found->floats[0], DType::Float32);
+  if (found->kind == Kind::Floats) return float_list(b, found->floats);
+  if (found->kind == Kind::Texts) return string_list(b, found->texts);
+  return b.constant(string_tensor({}, std::span(found->texts).first(1)));
+}
+
+CustomOperators& BoundNode::custom_operators() const { return lowering_.custom_operators(); }
 
 size_t BoundNode::choice(const char* attribute, std::string_view choices, size_t absent) const {
   if (!has(attribute)) return absent;

@@ -12,6 +12,7 @@
 namespace siskin {
 
 class BoundNode;
+class CustomOperators;
 class GraphLowering;
 
 /// A row of a dialect's table.
@@ -54,8 +55,9 @@ class BoundNode {
   BoundNode(GraphLowering& lowering, const SourceNode& source, const Operator& op, Values inputs);
   /// Runs the formula. An output that it does not make is absent.
   Values lower(Builder& b);
-  /// Runs another operator's formula with this node's attributes.
-  Values lower_as(Builder& b, const Operator& op, Values inputs) const;
+  /// Runs another operator's formula with this node's attributes, or with those of `instead`.
+  Values lower_as(Builder& b, const Operator& op, Values inputs,
+                  const SourceNode* instead = nullptr) const;
 
   [[nodiscard]] const SourceNode& source() const { return source_; }
   [[nodiscard]] int64_t version() const { return source_.version; }
@@ -97,12 +99,16 @@ class BoundNode {
   [[nodiscard]] const std::string& text(const char* attribute) const;
   [[nodiscard]] Tensor tensor(const char* attribute) const;
   [[nodiscard]] DType dtype(const char* attribute) const;
+  /// An attribute of any kind as a constant. Absent if there is none, or it is no data.
+  Value constant(Builder& b, const char* attribute) const;
   /// The place of a text among `choices`, which spaces separate.
   [[nodiscard]] size_t choice(const char* attribute, std::string_view choices,
                               size_t absent = 0) const;
   [[nodiscard]] const SourceGraph& graph(const char* attribute) const;
   /// Adds a subgraph's nodes to `b`, and returns its results.
   Values expand(Builder& b, const char* attribute, const Values& arguments = {}) const;
+
+  [[nodiscard]] CustomOperators& custom_operators() const;
 
   /// Fails with `Unsupported`, as "Operator with `feature`".
   [[noreturn]] void lacks(std::string_view feature) const;

@@ -59,6 +59,7 @@ Value drop_lossless_casts(Builder& /*b*/, const Node& cast) {
   if (!earlier || earlier->input(0).dtype() != cast.output().dtype()) return {};
   const DType narrow = cast.output().dtype();
   const DType wide = cast.input(0).dtype();
+  if (narrow == DType::Bool && is_integer(wide)) return earlier->input(0);
   // An 8-bit float's infinity would saturate on the way back.
   const bool holds = is_float(narrow) ? is_float(wide) && bits_of(narrow) >= 16 : is_integer(wide);
   return holds && bits_of(wide) > bits_of(narrow) ? earlier->input(0) : Value();

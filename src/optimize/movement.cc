@@ -51,4 +51,38 @@ Value merge_transposes(Builder& b, const Node& transpose) {
   return earlier ? b.transpose(x, order) : Value();
 }
 
+// Moving only axes of size 1 moves no element. After a pad it stays, for a window to take both in.
+Value transpose_to_reshape(Builder& b, const Node& transpose) {
+  const Value x = transpose.input(0);
+  if (!x.rank() || x.produced_by(Op::Pad)) return {};
+  const std::vector<size_t> order = permutation_of(transpose.attrs<op::Transpose>(), *x.rank());
+  Ints dropped;
+  Ints added;
+  int64_t last = -1;
+  for (size_t i = 0; i < order.size(); ++i) {
+    const auto axis = static_cast<int64_t>(order[i]);
+    if (x.dim(axis) == 1) {
+      dropped.push_back(axis);
+      added.push_back(static_cast<int64_t>(i));
+    } else if (axis < std::exchange(last, axis)) {
+      return {};
+    }
+  }
+  return dropped.empty() ? x : b.unsqueeze(b.squeeze(x, dropped), added);
+}
+
+// An elementwise operator broadcasts by itself, wherever another operand has the size.
+Value drop_broadcast_operand(Builder& b, const Node& node) {
+  const std::optional<Shape>& shape = node.output().type().shape;
+  for (size_t i = 0; shape && i < node.inputs().size(); ++i) {
+    const Node* broadcast = node.input(i).produced_by(Op::Broadcast);
+    if (!broadcast) continue;
+    Values operands = node.inputs();
+    operands[i] = broadcast->input(0);
+    const std::optional<Types> results = try_infer(Call(node.attrs(), types_of(operands)));
+    if (results && results->front().shape == shape) return b.add(node.attrs(), operands);
+  }
+  return {};
+}
+
 }  // namespace siskin::rewrites

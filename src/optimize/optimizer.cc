@@ -1,6 +1,7 @@
 #include "optimize/optimizer.h"
 
 #include "graph/verify.h"
+#include "optimize/hoisting.h"
 #include "optimize/passes.h"
 #include "optimize/subexpressions.h"
 #include "optimize/sweep.h"
@@ -31,6 +32,8 @@ bool Optimizer::advance(Deadline deadline) {
     if (!state.sweep) state.sweep.emplace(state.region, passes()[state.pass], state.folder);
     if (!state.sweep->advance(deadline)) return false;
     state.sweep.reset();
+    // Last, so that it parts no pattern.
+    if (state.pass + 1 == passes().size()) hoist_from_loops(state.region);
     merge_common_subexpressions(state.region);
 #ifndef NDEBUG
     verify(state.region);

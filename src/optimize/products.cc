@@ -13,6 +13,35 @@ namespace {
 using namespace patterns;
 using enum BinaryKind;
 
+double number_or_zero(Value value) { return value ? value.type().scalar().value_or(NAN) : 0; }
+
+/// Where `x` is padded with `fill` on its spatial axes, adds that to the window, and gives what was
+/// padded.
+Value absorb_padding(Builder& b, Value x, double fill, Window& window) {
+  // A transpose lies between the two where the padded tensor is no convolution's result.
+  const Node* transpose = x.produced_by(Op::Transpose);
+  const Node* pad = (transpose ? transpose->input(0) : x).produced_by(Op::Pad);
+  if (!pad || pad->attrs<op::Pad>().mode != PadMode::Constant ||
+      window.auto_pad != AutoPad::Explicit || number_or_zero(pad->input(2)) != fill) {
+    return {};
+  }
+  const std::optional<Ints> pads = pads_of(NodeCall(*pad));
+  if (!pads) return {};
+  const size_t rank = pads->size() / 2;
+  window.pads.resize(2 * (rank - 2));
+  for (size_t axis = 0; axis < rank; ++axis) {
+    const size_t from =
+        transpose ? permutation_of(transpose->attrs<op::Transpose>(), rank)[axis] : axis;
+    for (size_t side = 0; side < 2; ++side) {
+      const int64_t amount = (*pads)[side * rank + from];
+      if (amount == 0) continue;
+      if (amount < 0 || amount > INT16_MAX || axis == 0 || axis == rank - 1) return {};
+      window.pads[side * (rank - 2) + axis - 1] += amount;
+    }
+  }
+  return transpose ? b.add(transpose->attrs(), {pad->input(0)}) : pad->input(0);
+}
+
 bool is_product(const Node& node) {
   return (node.op() == Op::Conv || node.op() == Op::ConvTranspose ||
           (node.op() == Op::MatMul && node.input(1).rank() >= 2)) &&
@@ -81,38 +110,37 @@ Value fold_into_product(Builder& b, const Node& binary) {
 }
 
 // Zero padding before a convolution is the convolution's own padding.
-// Pooling is different: its padding never wins a maximum and may not count in an average.
 Value fold_pad_into_conv(Builder& b, const Node& conv) {
-  // A transpose lies between the two where the padded tensor is no other convolution's result.
-  const Node* transpose = conv.input(0).produced_by(Op::Transpose);
-  const Node* pad = (transpose ? transpose : &conv)->input(0).produced_by(Op::Pad);
   const bool is_integer = conv.op() == Op::IntegerConv;
   Window window = is_integer ? conv.attrs<op::IntegerConv>().window : conv.attrs<op::Conv>().window;
-  const auto number = [](Value value) { return value ? value.type().scalar().value_or(NAN) : 0; };
-  if (!pad || pad->attrs<op::Pad>().mode != PadMode::Constant ||
-      window.auto_pad != AutoPad::Explicit ||
-      number(pad->input(2)) != (is_integer ? number(conv.input(op::kInputZeroPoint)) : 0)) {
-    return {};
-  }
-  const std::optional<Ints> pads = pads_of(NodeCall(*pad));
-  if (!pads) return {};
-  const size_t rank = pads->size() / 2;
-  window.pads.resize(2 * (rank - 2));
-  for (size_t axis = 0; axis < rank; ++axis) {
-    const size_t from =
-        transpose ? permutation_of(transpose->attrs<op::Transpose>(), rank)[axis] : axis;
-    for (size_t side = 0; side < 2; ++side) {
-      const int64_t amount = (*pads)[side * rank + from];
-      if (amount == 0) continue;
-      if (amount < 0 || amount > INT16_MAX || axis == 0 || axis == rank - 1) return {};
-      window.pads[side * (rank - 2) + axis - 1] += amount;
-    }
-  }
+  const double zero = is_integer ? number_or_zero(conv.input(op::kInputZeroPoint)) : 0;
   Values operands = conv.inputs();
-  operands[0] = transpose ? b.add(transpose->attrs(), {pad->input(0)}) : pad->input(0);
+  operands[0] = absorb_padding(b, operands[0], zero, window);
+  if (!operands[0]) return {};
   if (!is_integer) return b.add(op::Conv{window, conv.attrs<op::Conv>().groups}, operands);
   const auto& attrs = conv.attrs<op::IntegerConv>();
   return b.add(op::IntegerConv{window, attrs.groups, attrs.result}, operands);
+}
+
+// A pool's own padding adds nothing to a sum and never wins a maximum, so only zeros and minus
+// infinity can become it. An average must then count its padding, so may have none that it does
+// not.
+Value fold_pad_into_pool(Builder& b, const Node& pool) {
+  using enum op::Pool::Kind;
+  op::Pool attrs = pool.attrs<op::Pool>();
+  Window& window = attrs.window;
+  const bool has_padding = window.pads != Ints(window.pads.size());
+  if (attrs.ceil_mode || attrs.kind == ArgMax || (attrs.kind == Average && has_padding)) return {};
+  const Value x = absorb_padding(b, pool.input(0), attrs.kind == Max ? -INFINITY : 0, window);
+  if (!x) return {};
+  // Every window must keep a cell of the input.
+  const size_t count = attrs.size.size();
+  for (size_t i = 0; i < 2 * count; ++i) {
+    const bool is_dilated = !window.dilations.empty() && window.dilations[i % count] != 1;
+    if (is_dilated || window.pads[i] >= attrs.size[i % count]) return {};
+  }
+  if (attrs.kind == Average) attrs.kind = AverageWithPadding;
+  return b.add(attrs, {x});
 }
 
 // With several filters for each channel, repeating the channels leaves a plain depthwise

@@ -12,6 +12,12 @@ Value drop_whole_slice(Builder& b, const Node& slice);
 Value drop_empty_pad(Builder& b, const Node& pad);
 Value merge_reshapes(Builder& b, const Node& reshape);
 Value merge_transposes(Builder& b, const Node& transpose);
+Value transpose_to_reshape(Builder& b, const Node& transpose);
+Value drop_broadcast_operand(Builder& b, const Node& node);
+
+// blocks.cc
+Value merge_transposes_across_split(Builder& b, const Node& outer);
+Value dilate_between_batch_moves(Builder& b, const Node& transpose);
 
 // arithmetic.cc
 Value put_constant_last(Builder& b, const Node& binary);
@@ -30,6 +36,11 @@ Value merge_activation_scales(Builder& b, const Node& binary);
 Value recognize_normalization(Builder& b, const Node& binary);
 Value fold_into_normalization(Builder& b, const Node& binary);
 Value recognize_softmax(Builder& b, const Node& binary);
+
+// attention.cc
+Value recognize_attention(Builder& b, const Node& mat_mul);
+Value fold_transposes_into_attention(Builder& b, const Node& attention);
+Value fold_attention_into_transpose(Builder& b, const Node& transpose);
 
 // layout.cc
 Value sink_through_elementwise(Builder& b, const Node& node);
@@ -56,6 +67,8 @@ Value fold_quantize_into_integer_product(Builder& b, const Node& quantize);
 // products.cc
 Value fold_into_product(Builder& b, const Node& binary);
 Value fold_pad_into_conv(Builder& b, const Node& conv);
+Value fold_pad_into_pool(Builder& b, const Node& pool);
+Value repeat_multiplied_channels(Builder& b, const Node& conv);
 Value fold_transpose_into_mat_mul(Builder& b, const Node& mat_mul);
 
 }  // namespace siskin::rewrites

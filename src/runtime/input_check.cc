@@ -46,6 +46,12 @@ size_t check_input(const Port& port, DType dtype, std::span<const int64_t> shape
   return byte_size(dtype, shape);
 }
 
+void check_carried_shape(const Port& input, const Port& output, std::span<const int64_t> shape) {
+  if (fits(input, shape)) return;
+  fail(ErrorCode::InvalidInput, "output \"{}\" has shape {}, but input \"{}\" takes {}.",
+       {output.name, to_string(shape), input.name, declared_shape(input)});
+}
+
 void normalize_booleans(const Buffer& memory, size_t count) {
   // Eight at a time, into the buffer's padding: adding 0x7F carries any low bit to the top of its
   // byte.
@@ -53,6 +59,20 @@ void normalize_booleans(const Buffer& memory, size_t count) {
   for (uint64_t& eight : std::span(memory.as<uint64_t>(), divide_up(count, sizeof(uint64_t)))) {
     eight = ((((eight & kLow) + kLow) | eight) & ~kLow) >> 7;
   }
+}
+
+Tensor check_item(const Port& port, const Type& item) {
+  const size_t length = item.data->size() / std::max<size_t>(size_of(item.dtype), 1);
+  Tensor tensor{item.dtype, {static_cast<int64_t>(length)}, item.data};
+  // A map's keys are checked where they are used.
+  if (port.kind == ValueKind::Map) return tensor;
+  if (item.shape) {
+    tensor.shape = *item.sizes();
+  } else {
+    deduce_shape(port, length, tensor.shape);
+  }
+  check_input(port, item.dtype, tensor.shape, length);
+  return tensor;
 }
 
 void deduce_shape(const Port& port, size_t length, Ints& shape) {

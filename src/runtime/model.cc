@@ -2,7 +2,9 @@
 
 #include <unordered_map>
 
+#include "base/error.h"
 #include "graph/builder.h"
+#include "operators/host_calls.h"
 #include "runtime/evaluate.h"
 #include "runtime/routine.h"
 
@@ -49,6 +51,7 @@ Model::Model(std::shared_ptr<Program> program) : program_(std::move(program)) {}
 
 std::span<const Port> Model::inputs() const { return program_->graph.inputs; }
 std::span<const Port> Model::outputs() const { return program_->graph.outputs; }
+std::span<const Port> Model::variables() const { return program_->variables; }
 
 struct Loader::State {
   std::shared_ptr<Program> program = std::make_shared<Program>();
@@ -64,6 +67,16 @@ Loader::Loader(std::unique_ptr<ByteSource> file, const LoadOptions& options)
 
 Loader::~Loader() = default;
 
+const HostQuestion* Loader::question() const {
+  if (!state_->compilation) return nullptr;
+  const auto& question = state_->compilation->importer.custom_operators().question;
+  return question ? &*question : nullptr;
+}
+
+void Loader::answer(const Types& results) {
+  state_->compilation->importer.custom_operators().answer(results);
+}
+
 std::optional<Model> Loader::advance(Deadline deadline) {
   State& state = *state_;
   Program& program = *state.program;
@@ -71,6 +84,10 @@ std::optional<Model> Loader::advance(Deadline deadline) {
     if (!state.compilation->advance(deadline)) return std::nullopt;
     program.graph = std::move(*state.compilation->graph);
     state.compilation.reset();
+    for (size_t i = 0; i < program.graph.variables.size(); ++i) {
+      const Value parameter = program.graph.body->parameter(program.graph.inputs.size() + i);
+      program.variables.emplace_back(port_of(parameter.type())).name = format("variable:{}", {i});
+    }
   }
   if (!program.main)
     program.main = std::make_unique<Routine>(*program.graph.body, state.packer.pending);

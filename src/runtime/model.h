@@ -10,6 +10,7 @@
 #include "base/byte_source.h"
 #include "base/deadline.h"
 #include "graph/graph.h"
+#include "graph/ops/values.h"
 #include "runtime/compilation.h"
 
 namespace siskin {
@@ -23,6 +24,7 @@ class Model {
 
   [[nodiscard]] std::span<const Port> inputs() const;
   [[nodiscard]] std::span<const Port> outputs() const;
+  [[nodiscard]] std::span<const Port> variables() const;
   [[nodiscard]] const std::shared_ptr<Program>& program() const { return program_; }
 
  private:
@@ -37,6 +39,9 @@ class Loader {
 
   /// Works until the deadline, and returns the model once it is complete.
   std::optional<Model> advance(Deadline deadline);
+  /// What a load that is not complete waits to be told, or null.
+  [[nodiscard]] const HostQuestion* question() const;
+  void answer(const Types& results);
 
  private:
   struct State;

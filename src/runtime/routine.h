@@ -51,6 +51,8 @@ struct Routine {
 /// All that the runs of a model share.
 struct Program {
   Graph graph;
+  /// The graph's variables, as a stream shows them.
+  std::vector<Port> variables;
   std::unique_ptr<Routine> main;
   bool fuses = true;
 };

@@ -8,7 +8,7 @@ import { isSize } from './options.ts';
 
 /** Whether an array holds a type's elements as they are stored. */
 export function stores(data: unknown, dtype: DType): data is Elements {
-  if (!ArrayBuffer.isView(data)) return false;
+  if (!ArrayBuffer.isView(data) || dtype === 'string') return false;
   const name = classOf(data);
   return name === arrayOf(dtype).name || (name === 'Uint8ClampedArray' && dtype === 'uint8');
 }
@@ -48,7 +48,7 @@ function toElements(port: TensorInfo, data: unknown, shape?: number[]): Elements
   if (dtype === 'float16' && classOf(data) === 'Float16Array' && ArrayBuffer.isView(data)) {
     return new (arrayOf(dtype))(data.buffer, data.byteOffset, data.byteLength / 2);
   }
-  const expected = `${dtype}, in a plain array or ${arrayOf(dtype).name}`;
+  const expected = `${dtype}, in a plain array${dtype === 'string' ? '' : ` or ${arrayOf(dtype).name}`}`;
   throw refuse(port, `has ${describe(data)} as its data, but the model expects ${expected}`);
 }
 

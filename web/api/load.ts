@@ -2,6 +2,7 @@ import { aborted, orAbort } from '../client/abort.ts';
 import type { Connection } from '../client/connection.ts';
 import { leaseEngine } from '../client/engines.ts';
 import type { Platform } from '../client/platform.ts';
+import { hostOf } from './custom-operators.ts';
 import { classOf } from './describe.ts';
 import { LoadedModel } from './model.ts';
 import { checkOptions, LOAD_OPTIONS } from './options.ts';
@@ -49,7 +50,14 @@ export async function loadModel(
     const file = await orAbort(reading, signal);
     const delivery = { platform, connection, source, file, options };
     const ports = await sendFile({ op: 'load', model: id }, delivery);
-    return new LoadedModel({ connection, id, ports, threads: await threads, free });
+    return new LoadedModel({
+      host: hostOf(options.customOps),
+      connection,
+      id,
+      ports,
+      threads: await threads,
+      free,
+    });
   } catch (error) {
     free();
     throw error;

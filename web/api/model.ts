@@ -1,24 +1,51 @@
-import { type Connection, disposed } from '../client/connection.ts';
+import { type Connection, disposed, type Host } from '../client/connection.ts';
+import type { BoxedTensor } from '../engine/boxes.ts';
 import { buffersToTransfer, copyInputs, invalidInput } from '../engine/index.ts';
-import type { Ports, RunRequest, TensorInfo } from '../engine/protocol.ts';
+import type {
+  Ports,
+  ResetRequest,
+  RunRequest,
+  StateRequest,
+  TensorInfo,
+} from '../engine/protocol.ts';
+import { makeHandle } from './handle.ts';
 import { checkOptions, RUN_OPTIONS, RUN_SYNC_OPTIONS } from './options.ts';
 import { toProfile } from './profile.ts';
 import { Signature } from './signature.ts';
-import type { Inputs, Model, Outputs, Profile, RunOptions, RunSyncOptions } from './types.ts';
+import { ModelStream, readStreamOptions } from './stream.ts';
+import type {
+  Inputs,
+  Model,
+  Outputs,
+  Profile,
+  RunOptions,
+  RunSyncOptions,
+  Stream,
+  StreamOptions,
+} from './types.ts';
 
 export interface Loaded {
   connection: Connection;
   id: number;
   ports: Ports;
   threads: number;
+  host: Host;
   /** Frees the model in the engine, and gives up its share of the engine. */
   free(): void;
+  /** For the runs of a stream. */
+  stream?: { of: LoadedModel; carry: [number, number][] };
 }
 
 const dropped = new FinalizationRegistry((free: () => void) => free());
 
-// Compilers lower `using` to the registered symbol where the built-in one is missing.
-const DISPOSE: typeof Symbol.dispose = Symbol.dispose ?? Symbol.for('Symbol.dispose');
+// A closure made inside `stream` would keep the stream alive.
+function freeingStream(connection: Connection, id: number, open: Set<() => void>) {
+  const free = () => {
+    if (open.delete(free)) connection.dispose(id);
+  };
+  open.add(free);
+  return free;
+}
 
 export class LoadedModel implements Model {
   readonly inputs: readonly TensorInfo[];
@@ -27,6 +54,8 @@ export class LoadedModel implements Model {
   readonly threads: number;
   readonly #signature: Signature;
   #loaded: Loaded | undefined;
+  /** What frees each of its streams. */
+  readonly #streams = new Set<() => void>();
   declare [Symbol.dispose]: () => void;
 
   constructor(loaded: Loaded) {
@@ -36,7 +65,7 @@ export class LoadedModel implements Model {
     this.outputs = ports.outputs.map((port) => ({ ...port }));
     this.worker = !connection.service;
     this.threads = threads;
-    this.#signature = new Signature(ports);
+    this.#signature = new Signature(ports, loaded.stream?.carry);
     this.#loaded = loaded;
     dropped.register(this, free, this);
   }
@@ -50,11 +79,17 @@ export class LoadedModel implements Model {
 
   runSync(inputs: Inputs, options?: RunSyncOptions): Outputs {
     checkOptions(options, RUN_SYNC_OPTIONS);
-    const { service } = this.#live().connection;
+    const {
+      connection: { service },
+      host,
+    } = this.#live();
     if (!service) throw invalidInput('runSync needs a model that was loaded with worker: false.');
     const request = this.#request('run', inputs, options?.outputs);
     const into = options?.into && this.#signature.readInto(options.into, request.outputs);
-    return this.#signature.nameOutputs(service.runSync(request, into), request.outputs);
+    return this.#signature.nameOutputs(
+      service.runSync(request, into, (question) => host(question, false) as BoxedTensor[]),
+      request.outputs,
+    );
   }
 
   async profile(inputs: Inputs, options?: RunOptions): Promise<Profile> {
@@ -63,14 +98,33 @@ export class LoadedModel implements Model {
     return toProfile(await this.#call(request, options?.signal));
   }
 
+  stream(options?: StreamOptions): Stream {
+    const { id: of, ...loaded } = this.#live();
+    const { connection, ports } = loaded;
+    const { carry, ...settings } = readStreamOptions(ports, options);
+    const id = connection.newId();
+    const free = freeingStream(connection, id, this.#streams);
+    const runner = new LoadedModel({ ...loaded, id, free, stream: { of: this, carry } });
+    return new ModelStream(runner, settings, {
+      reset: (state) => runner.#ask({ op: 'reset', model: id, of, carry, state }),
+      state: (held) => runner.#ask({ op: 'state', model: id, held }),
+    });
+  }
+
+  #ask<Request extends ResetRequest | StateRequest>(request: Request) {
+    return this.#live().connection.call(request, { owner: this });
+  }
+
   dispose(): void {
     dropped.unregister(this);
+    for (const free of this.#streams) free();
     this.#loaded?.free();
     this.#loaded = undefined;
   }
 
   #live(): Loaded {
     if (!this.#loaded) throw disposed();
+    if (this.#loaded.stream) this.#loaded.stream.of.#live();
     if (this.#loaded.connection.failure) throw this.#loaded.connection.failure;
     return this.#loaded;
   }
@@ -88,10 +142,9 @@ export class LoadedModel implements Model {
       request.inputs = copyInputs(request.inputs, this.#signature.ports.inputs);
       transfer = buffersToTransfer(request.inputs);
     }
-    return this.#live().connection.call(request, { signal, transfer, owner: this });
+    const { connection, stream, host } = this.#live();
+    return connection.call(request, { signal, transfer, host, owner: this, stateful: !!stream });
   }
 }
 
-LoadedModel.prototype[DISPOSE] = LoadedModel.prototype.dispose;
-// Vue wraps untagged objects in proxies, through which private fields cannot be reached.
-Object.defineProperty(LoadedModel.prototype, Symbol.toStringTag, { value: 'SiskinModel' });
+makeHandle(LoadedModel, 'SiskinModel');

@@ -75,6 +75,10 @@ function encoder(dtype: DType): Encode {
 
 /** Gives the elements, or the index of the first value that the type cannot hold. */
 export function encodeValues(dtype: DType, values: ArrayLike<unknown>): Elements | number {
+  if (dtype === 'string') {
+    const at = Array.from(values).findIndex((value) => typeof value !== 'string');
+    return at < 0 ? (values as Elements) : at;
+  }
   const encode = encoder(dtype);
   const bits = bitsOf(dtype);
   const perByte = Math.max(8 / bits, 1);

@@ -1,7 +1,13 @@
 import { invalidInput } from '../engine/index.ts';
 import { classOf, describe, isRecord, listNames } from './describe.ts';
 import type { InspectOptions } from './inspection-types.ts';
-import type { ConvertOptions, LoadOptions, RunOptions, RunSyncOptions } from './types.ts';
+import type {
+  ConvertOptions,
+  LoadOptions,
+  RunOptions,
+  RunSyncOptions,
+  StreamOptions,
+} from './types.ts';
 
 type Rule = [expected: string, holds: (value: unknown) => boolean];
 type Rules<Options> = Record<keyof Options, Rule>;
@@ -14,6 +20,11 @@ const outputs: Rule = [
   'an array of one or more names',
   (value) => Array.isArray(value) && value.length > 0 && [...value].every(isString),
 ];
+
+function isOperator(value: unknown): boolean {
+  const { outputs, run } = Object(value);
+  return typeof outputs === 'function' && typeof run === 'function';
+}
 
 function isString(value: unknown): boolean {
   return typeof value === 'string';
@@ -37,9 +48,13 @@ export const LOAD_OPTIONS: Rules<LoadOptions> = {
     (value) => value !== '' && ['String', 'URL', 'WebAssembly.Module'].includes(classOf(value)),
   ],
   optimize: flag,
+  customOps: [
+    'an object of operators, each with the functions outputs and run',
+    (value) => isRecord(value) && Object.values(value).every(isOperator),
+  ],
 };
 
-const { threads: _threads, optimize: _optimize, ...forFiles } = LOAD_OPTIONS;
+const { threads: _threads, optimize: _optimize, customOps: _customOps, ...forFiles } = LOAD_OPTIONS;
 export const CONVERT_OPTIONS: Rules<ConvertOptions> = forFiles;
 
 export const STAGES = ['file', 'lowered', 'optimized'];
@@ -53,6 +68,11 @@ export const RUN_OPTIONS: Rules<RunOptions> = { outputs, signal };
 export const RUN_SYNC_OPTIONS: Rules<RunSyncOptions> = {
   outputs,
   into: ['an object of typed arrays', isRecord],
+};
+
+export const STREAM_OPTIONS: Rules<StreamOptions> = {
+  carry: ['an object of names', (value) => isRecord(value) && Object.values(value).every(isString)],
+  initial: ['an object of tensors', isRecord],
 };
 
 /** Refuses what is unknown or ill-typed, so that no option is silently ignored. */

@@ -2,6 +2,7 @@ import type { Connection } from '../client/connection.ts';
 import type { Platform } from '../client/platform.ts';
 import { allocate, type SiskinError } from '../engine/index.ts';
 import type { FileRequest, FileTask, Results, Wanted } from '../engine/protocol.ts';
+import { hostOf } from './custom-operators.ts';
 import { externalDataReader } from './external-data.ts';
 import type { ModelFile } from './source.ts';
 import type { LoadOptions, ModelSource } from './types.ts';
@@ -29,11 +30,17 @@ export async function sendFile<Task extends FileTask>(
     return own;
   };
   const external: FileRequest['external'] = new Map();
-  const settings = { outputs: [...new Set(outputs)], dims: Object.entries(dims), optimize };
+  const settings = {
+    outputs: [...new Set(outputs)],
+    dims: Object.entries(dims),
+    optimize,
+    customOps: Object.keys(options.customOps ?? {}),
+  };
+  const host = hostOf(options.customOps);
   const request: FileRequest = { ...task, ...settings, signature, file: handOver(file), external };
   const readExternal = externalDataReader(platform, source, file, options);
   for (;;) {
-    const call = connection.call(request, { signal, transfer: transfer.splice(0) });
+    const call = connection.call(request, { signal, host, transfer: transfer.splice(0) });
     const result = (await call) as Results[FileTask['op']] | Wanted;
     if (!('wanted' in result)) return result as Results[Task['op']];
     request.file = handOver({ bytes: result.file, borrowed: false });

@@ -1,13 +1,20 @@
+import type { BoxedTensor, Question } from '../engine/boxes.ts';
 import { asSiskinError, type Instance, Service, SiskinError } from '../engine/index.ts';
 import type { Spawn } from '../engine/pool.ts';
 import type { Message, Reply, Request, Results, WorkerHandle } from '../engine/protocol.ts';
 import { aborted } from './abort.ts';
 
+/** Gives a promise only where the caller can wait. */
+export type Host = (question: Question, canWait: boolean) => BoxedTensor[] | Promise<BoxedTensor[]>;
+
 interface CallOptions {
+  host?: Host;
   signal?: AbortSignal;
   transfer?: ArrayBuffer[];
   /** Kept from the garbage collector, which would free its model, until the call settles. */
   owner?: object;
+  /** The call changes a state, so only the engine can tell whether an abort came in time. */
+  stateful?: boolean;
 }
 
 interface PendingCall extends CallOptions {
@@ -53,7 +60,7 @@ export class Connection {
   }
 
   call<R extends Request>(request: R, options: CallOptions): Promise<Results[R['op']]> {
-    const { signal, transfer, owner } = options;
+    const { signal, transfer, owner, stateful, host } = options;
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
       if (signal?.aborted) throw aborted(signal);
@@ -62,12 +69,12 @@ export class Connection {
       const abort =
         signal &&
         (() => {
-          this.#take(id)?.reject(aborted(signal));
+          if (!stateful) this.#take(id)?.reject(aborted(signal));
           this.#send({ id, request: { op: 'cancel', model } });
         });
       if (abort) signal.addEventListener('abort', abort);
       if (this.#pending.size === 0) this.#worker?.keepAlive?.(true);
-      this.#pending.set(id, { model, resolve, reject, signal, abort, owner } as PendingCall);
+      this.#pending.set(id, { model, resolve, reject, signal, abort, owner, host } as PendingCall);
       this.#send({ id, request }, transfer);
     });
   }
@@ -101,10 +108,29 @@ export class Connection {
   #receive(reply: Reply): void {
     if ('result' in reply) {
       this.#take(reply.id)?.resolve(reply.result);
+    } else if ('question' in reply) {
+      this.#answer(reply.id, reply.question);
     } else if (reply.code === 'ENGINE_FAILED') {
       this.close(new SiskinError(reply.code, reply.message));
+    } else if (reply.code === 'ABORTED') {
+      const call = this.#take(reply.id);
+      call?.reject(aborted(call.signal as AbortSignal));
     } else {
       this.#take(reply.id)?.reject(new SiskinError(reply.code, reply.message));
+    }
+  }
+
+  async #answer(id: number, question: Question): Promise<void> {
+    // An engine on this thread is still in the middle of its job.
+    await 0;
+    const { model, host } = this.#pending.get(id) ?? {};
+    if (model === undefined) return;
+    try {
+      const tensors = await (host as Host)(question, true);
+      this.#send({ id, request: { op: 'answer', model, tensors } });
+    } catch (error) {
+      this.#take(id)?.reject(asSiskinError(error, 'RUN_FAILED', 'a custom operator failed'));
+      this.#send({ id, request: { op: 'cancel', model } });
     }
   }
 

@@ -1,4 +1,5 @@
 // The functions of bindings/. Addresses and handles are unsigned numbers.
+import type { Box, BoxedTensor, Question } from './boxes.ts';
 import type { DType } from './dtypes.ts';
 import type { ErrorCode } from './errors.ts';
 import type { FileRequest, Ports, ProfileStep } from './protocol.ts';
@@ -25,6 +26,9 @@ export interface Bindings {
   advanceInspector(inspector: number, ms: number, into: object): number;
   destroyInspector(inspector: number): void;
 
+  /** Sets `into`'s ports to those of a .siskin file, or those that follow from a builder's call. */
+  probe(request: { file: Uint8Array }, into: object): number;
+
   createRun(model: number): number;
   /** Gives room for this many int64, which `setInput` and `startRun` read their lists from. */
   reserveList(length: number): number;
@@ -34,9 +38,23 @@ export interface Bindings {
   /** Gives 1 once the run is complete. */
   advanceRun(run: number, ms: number): number;
   /** Gives the address of five words: dtype, rank, shape's address, data's address, bytes. */
-  describeOutput(run: number, index: number): number;
+  describeOutput(run: number, index: number, ofState: boolean): number;
+  /** Makes the run a stream. The list has each carried input with its output. */
+  carry(run: number, pairs: number): number;
+  commitRun(run: number): void;
   describeSteps(run: number): ProfileStep[];
   destroyRun(run: number): void;
+
+  /** These four hold numbers as bytes. What the getters give is a view of the engine's memory. */
+  setValue(run: number, index: number, tensors: Box): number;
+  getValue(run: number, index: number, into: { tensors: Box }): number;
+  /** Gives 1 if the loader or run waits for an answer. */
+  getQuestion(
+    asker: number,
+    isLoader: boolean,
+    into: { name: string; operands: Question['inputs'] },
+  ): number;
+  answer(asker: number, isLoader: boolean, tensors: BoxedTensor[]): number;
 
   PThread: {
     unusedWorkers: unknown[];

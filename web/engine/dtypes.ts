@@ -25,6 +25,7 @@ export interface DataOf {
   float4e2m1: Uint8Array;
   int2: Uint8Array;
   uint2: Uint8Array;
+  string: string[];
 }
 
 export type DType = keyof DataOf;

@@ -4,6 +4,7 @@ import { whenListening } from './pool.ts';
 import type { Endpoint } from './protocol.ts';
 import { serve } from './worker.ts';
 
+export { isBoxed, NO_DATA } from './boxes.ts';
 export { allocate, arrayOf } from './dtypes.ts';
 export { asSiskinError, invalidInput, SiskinError } from './errors.ts';
 export { Instance } from './instance.ts';

@@ -74,8 +74,12 @@ export class Instance {
   }
 
   /** The data is a view of the engine's memory, valid until the run starts again. */
-  readOutput(run: number, index: number): { dtype: DType; shape: number[]; data: Elements } {
-    const at = this.check(this.bindings.describeOutput(run, index)) / 4;
+  readOutput(
+    run: number,
+    index: number,
+    ofState = false,
+  ): { dtype: DType; shape: number[]; data: Elements } {
+    const at = this.check(this.bindings.describeOutput(run, index, ofState)) / 4;
     const dtype = this.#dtype(this.#word(at));
     const shape: number[] = [];
     for (let rank = this.#word(at + 1), size = this.#word(at + 2) / 4; rank > 0; rank--) {

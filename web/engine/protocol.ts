@@ -1,4 +1,5 @@
 // What a client and an engine say to each other, across threads or on one.
+import type { Box, BoxedTensor, Question } from './boxes.ts';
 import { allocate, type DType, type Elements } from './dtypes.ts';
 import type { ErrorCode } from './errors.ts';
 import type { Listing } from './listing.ts';
@@ -20,6 +21,8 @@ export interface TensorInfo {
 export interface Ports {
   inputs: TensorInfo[];
   outputs: TensorInfo[];
+  /** What a stream keeps besides the carried inputs. They count on after the inputs. */
+  variables?: TensorInfo[];
 }
 
 export interface ProfileStep {
@@ -39,12 +42,15 @@ export interface ProfileStep {
 export interface RawInput {
   shape: number[] | undefined;
   data: Elements;
+  /** In place of the rest, for a port that `isBoxed`. It is never the caller's. */
+  box?: Box;
 }
 
 export interface RawOutput {
   dtype: DType;
   shape: number[];
   data: Elements;
+  box?: Box;
 }
 
 export interface FileTask {
@@ -62,6 +68,7 @@ export interface FileRequest extends FileTask {
   signature?: string;
   dims: [string, number][];
   optimize: boolean;
+  customOps: string[];
 }
 
 /** The answer to a `FileRequest` that lacks external data. The file comes back with it. */
@@ -73,11 +80,29 @@ export interface Wanted {
 export interface RunRequest {
   op: 'run' | 'profile';
   model: number;
-  /** In the order of the model's inputs. */
+  /** In the order of the model's inputs, with holes for those that a stream carries. */
   inputs: RawInput[];
   /** Indices among the model's outputs; all of them where undefined. */
   outputs: number[] | undefined;
   threads: number;
+}
+
+/** Starts a stream afresh. It then takes requests like a model, under an id of its own. */
+export interface ResetRequest {
+  op: 'reset';
+  model: number;
+  of: number;
+  /** Each carried input with its output. */
+  carry: [number, number][];
+  /** By index among the inputs and the variables, with holes. */
+  state: RawInput[];
+}
+
+export interface StateRequest {
+  op: 'state';
+  model: number;
+  /** Indices among the inputs and the variables. */
+  held: number[];
 }
 
 /** Asks for a pool of this strength, and gives the strength that there is. */
@@ -87,7 +112,7 @@ export interface ThreadsRequest {
   count: number;
 }
 
-export type Request = FileRequest | RunRequest | ThreadsRequest;
+export type Request = FileRequest | RunRequest | ResetRequest | StateRequest | ThreadsRequest;
 
 export interface Results {
   load: Ports;
@@ -96,15 +121,20 @@ export interface Results {
   run: RawOutput[];
   profile: ProfileStep[];
   threads: number;
+  reset: undefined;
+  state: RawOutput[];
 }
 
-/** A request gets one reply, unless `cancel` names its id or `dispose` its model. */
+/** A request gets one reply, unless `dispose` names its model. `cancel` makes that `ABORTED`. */
 export type Message =
   | { id: number; request: Request }
+  | { id: number; request: { op: 'answer'; model: number; tensors: BoxedTensor[] } }
   | { id: number; request: { op: 'cancel' | 'dispose'; model: number } };
 
 export type Reply =
-  { id: number; result: unknown } | { id: number; code: ErrorCode; message: string };
+  | { id: number; result: unknown }
+  | { id: number; question: Question }
+  | { id: number; code: ErrorCode; message: string };
 
 /** One end of a worker's channel, as a browser has it. */
 export interface Endpoint {
@@ -121,10 +151,14 @@ export interface WorkerHandle extends Endpoint {
 }
 
 export const copyInputs = (inputs: RawInput[], ports: TensorInfo[]): RawInput[] =>
-  inputs.map(({ shape, data }, index) => ({
-    shape,
-    data: allocate((ports[index] as TensorInfo).dtype, data),
-  }));
+  inputs.map(({ shape, data, box }, index) =>
+    box !== undefined
+      ? { shape, data, box }
+      : {
+          shape,
+          data: allocate((ports[index] as TensorInfo).dtype, data),
+        },
+  );
 
 // Below this size, copying a buffer into the message is faster than transferring it.
 const SMALLEST_TRANSFER = 4096;

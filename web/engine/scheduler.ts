@@ -1,9 +1,13 @@
 // Shares one thread between models, in slices, and hands it back to the event loop in between so
 // that aborts and other models' calls arrive.
 
+import type { BoxedTensor } from './boxes.ts';
+
 /** Work that can stop and resume. */
 export interface Job {
   readonly id: number;
+  /** Set while the job waits for its client. Its lane stands still until it is woken. */
+  takeAnswer?: (tensors: BoxedTensor[]) => void;
   /** Called if the job cannot begin at once, so that it can copy what it has only borrowed. */
   postpone?(): void;
   /** Works for about this long, and returns whether the job is over. Never throws. */
@@ -35,9 +39,14 @@ export class Scheduler {
     this.#yieldIfNeeded();
   }
 
+  wake(lane: Lane): void {
+    this.#waiting.add(lane);
+    this.#yieldIfNeeded();
+  }
+
   #serve(lane: Lane): void {
     const job = lane[0];
-    if (!job) return;
+    if (!job || job.takeAnswer) return;
     const start = now();
     const over = job.advance(SLICE_MS);
     this.#msSinceYield += over ? now() - start : SLICE_MS;

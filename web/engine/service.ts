@@ -1,5 +1,6 @@
+import type { BoxedTensor, Question } from './boxes.ts';
 import type { Elements } from './dtypes.ts';
-import { asSiskinError, SiskinError } from './errors.ts';
+import { asSiskinError, invalidInput, SiskinError } from './errors.ts';
 import { FileJob } from './file-job.ts';
 import type { Instance } from './instance.ts';
 import { Pool, type Spawn } from './pool.ts';
@@ -10,10 +11,13 @@ import {
   type Message,
   type RawOutput,
   type Reply,
+  type ResetRequest,
   type RunRequest,
+  type StateRequest,
 } from './protocol.ts';
 import { ResidentModel } from './resident-model.ts';
-import { type Lane, Scheduler } from './scheduler.ts';
+import { type Job, type Lane, Scheduler } from './scheduler.ts';
+import { answerAboutText } from './text.ts';
 
 export interface ServiceHost {
   reply(reply: Reply, transfer?: ArrayBuffer[]): void;
@@ -35,6 +39,8 @@ export class Service {
   readonly #pool: Pool;
   readonly #scheduler = new Scheduler();
   readonly #models = new Map<number, ResidentModel | FileJob>();
+  /** The models whose `runSync` is inside a custom operator. */
+  readonly #inHost = new Set<number>();
 
   constructor(instance: Instance, host: ServiceHost) {
     this.#instance = instance;
@@ -52,13 +58,24 @@ export class Service {
         );
       } else if ('file' in request) {
         this.#load(id, request);
+      } else if (request.op === 'reset' || request.op === 'state') {
+        this.#serveStream(id, request);
       } else if (!model) {
         // The model was disposed of before its load began, or went down with the engine.
       } else if ('inputs' in request) {
         this.#run(id, model as ResidentModel, request);
-      } else if (request.op === 'cancel') {
+      } else if (request.op === 'cancel' || request.op === 'answer') {
         const at = model.lane.findIndex((job) => job.id === id);
-        if (at >= 0) model.lane.splice(at, 1);
+        if (at < 0) return;
+        const [job] = model.lane.splice(at, 1) as [Job];
+        this.#scheduler.wake(model.lane);
+        if (request.op === 'answer') {
+          // If the answer is refused, the job stays out.
+          job.takeAnswer?.(request.tensors);
+          model.lane.unshift({ ...job, takeAnswer: undefined });
+        } else {
+          this.#host.reply({ id, code: 'ABORTED', message: 'the call was aborted.' });
+        }
       } else {
         this.#models.delete(request.model);
         model.free();
@@ -68,15 +85,56 @@ export class Service {
     }
   }
 
-  runSync(request: RunRequest, into: Elements[] | undefined): RawOutput[] {
+  runSync(
+    request: RunRequest,
+    into: Elements[] | undefined,
+    host: (question: Question) => BoxedTensor[],
+  ): RawOutput[] {
+    this.#refuseReentry(request);
     try {
       const model = this.#models.get(request.model) as ResidentModel;
       const run = model.start(request, model.lane.length > 0 ? 1 : 0);
-      model.advance(run, Infinity);
+      while (!model.advance(run, Infinity)) {
+        const question = model.question(run) as Question;
+        const answer =
+          answerAboutText(question) ?? this.#askNow(request.model, () => host(question));
+        model.answer(run, answer);
+      }
       return model.results(run, request.outputs, into);
     } catch (cause) {
       throw this.#report(0, cause);
     }
+  }
+
+  #refuseReentry({ model }: { model: number }): void {
+    if (this.#inHost.has(model)) throw invalidInput('a custom operator cannot run its own model.');
+  }
+
+  /** The caller's code may do anything to the model whose run it has interrupted. */
+  #askNow(model: number, ask: () => BoxedTensor[]): BoxedTensor[] {
+    this.#inHost.add(model);
+    try {
+      const answer = ask();
+      if (this.#models.has(model)) return answer;
+      throw new SiskinError('DISPOSED', 'the model was disposed of.');
+    } finally {
+      this.#inHost.delete(model);
+    }
+  }
+
+  /** Sees to the question, if any, of the job that has just paused. */
+  #consult(model: ResidentModel, run: number): false {
+    const question = model.question(run);
+    if (!question) return false;
+    const answer = run ? answerAboutText(question) : undefined;
+    if (answer) {
+      model.answer(run, answer);
+    } else {
+      const job = model.lane[0] as Job;
+      job.takeAnswer = (tensors) => model.answer(run, tensors);
+      this.#host.reply({ id: job.id, question });
+    }
+    return false;
   }
 
   /** Leaves the engine for good, without calling into it again. */
@@ -95,7 +153,7 @@ export class Service {
     this.#submit(id, model, (ms) => {
       try {
         const result = model.load(request, ms);
-        if (!result) return false;
+        if (!result) return model instanceof ResidentModel && this.#consult(model, 0);
         if (request.op !== 'inspect' || ![...external.values()].includes(null)) {
           this.#host.reply(
             { id, result },
@@ -115,14 +173,15 @@ export class Service {
   }
 
   #run(id: number, model: ResidentModel, request: RunRequest): void {
+    this.#refuseReentry(request);
     const { local } = this.#host;
     let run = 0;
     const work = (ms: number) => {
       if (!run) {
         run = model.start(request, 0);
-        if (!local) for (const { data } of request.inputs) discard(data);
+        if (!local) for (const { data } of Object.values(request.inputs)) discard(data);
       }
-      if (!model.advance(run, ms)) return false;
+      if (!model.advance(run, ms)) return this.#consult(model, run);
       if (request.op === 'profile') {
         this.#host.reply({ id, result: this.#instance.bindings.describeSteps(run) });
       } else {
@@ -134,6 +193,23 @@ export class Service {
     this.#submit(id, model, work, () => {
       if (local) request.inputs = copyInputs(request.inputs, model.ports.inputs);
     });
+  }
+
+  #serveStream(id: number, request: ResetRequest | StateRequest): void {
+    this.#refuseReentry(request);
+    if (request.op === 'reset' && !this.#models.has(request.model)) {
+      this.#models.set(request.model, (this.#models.get(request.of) as ResidentModel).stream());
+    }
+    const stream = this.#models.get(request.model) as ResidentModel;
+    const work = () => {
+      if (request.op === 'reset') stream.reset(request);
+      const result = request.op === 'state' ? stream.state(request.held) : undefined;
+      this.#host.reply({ id, result }, result && buffersToTransfer(result));
+      return true;
+    };
+    // Without a wait, so that `runSync` may follow.
+    if (stream.lane.length === 0) work();
+    else this.#submit(id, stream, work);
   }
 
   #submit(id: number, model: { lane: Lane }, work: (ms: number) => boolean, postpone?: () => void) {

@@ -31,4 +31,5 @@ export const convert = (source: ModelSource, options?: ConvertOptions): Promise<
 export const inspect = (source: ModelSource, options?: InspectOptions): Promise<Inspection> =>
   inspectModel(platform, source, options);
 
-export const compileEngine = (): Promise<WebAssembly.Module> => compile(platform);
+export const compileEngine = (location?: string | URL): Promise<WebAssembly.Module> =>
+  compile(platform, location?.toString());

@@ -91,6 +91,28 @@ def to_float16(source: str, target: Path) -> None:
     model.save_model_to_file(str(target))
 
 
+def without_excitation(source: str, target: Path) -> None:
+    """Kokoro, with zeros for its excitation's spectrum, and that sine's phase as an output.
+
+    The spectrum holds the angles of bins that are nothing but rounding error. They act as noise,
+    so no two engines give the same waveform.
+    """
+    import numpy as np
+    import onnx
+
+    generator = "/decoder/decoder/generator"
+    spectrum = f"{generator}/Concat_3_output_0"
+    model = onnx.load(source)
+    graph = model.graph
+    place, join = next((i, node) for i, node in enumerate(graph.node) if spectrum in node.output)
+    join.output[0] = "spectrum"
+    graph.initializer.append(onnx.numpy_helper.from_array(np.zeros((), np.float32), "silence"))
+    graph.node.insert(place + 1, onnx.helper.make_node("Mul", ["spectrum", "silence"], [spectrum]))
+    phase = f"{generator}/m_source/l_sin_gen/Resize_1_output_0"
+    graph.output.append(onnx.helper.make_tensor_value_info(phase, onnx.TensorProto.FLOAT, None))
+    onnx.save(model, target)
+
+
 METHODS: dict[str, Callable[[str, Path], None]] = {
     "timm": with_timm,
     "classifier": partial(with_optimum, "image-classification"),
@@ -103,6 +125,7 @@ METHODS: dict[str, Callable[[str, Path], None]] = {
     "q4": partial(to_4_bits, None),
     "q4-accuracy-4": partial(to_4_bits, 4),
     "float16": to_float16,
+    "without-excitation": without_excitation,
 }
 
 if __name__ == "__main__":

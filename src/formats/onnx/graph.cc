@@ -22,8 +22,20 @@ enum NodeField : uint8_t {
   kNodeName = 3,
   kOpType = 4,
   kAttribute = 5,
-  kDomain = 7
+  kDomain = 7,
+  kOverload = 8,
 };
+enum FunctionField : uint8_t {
+  kFunctionName = 1,
+  kFunctionInput = 4,
+  kFunctionOutput = 5,
+  kFunctionNode = 7,
+  kFunctionOpset = 9,
+  kFunctionDomain = 10,
+  kDefaultAttribute = 11,
+  kFunctionOverload = 13,
+};
+enum OpsetField : uint8_t { kOpsetDomain = 1, kOpsetVersion = 2 };
 enum AttributeField : uint8_t {
   kAttributeName = 1,
   kFloat = 2,
@@ -34,7 +46,9 @@ enum AttributeField : uint8_t {
   kFloats = 7,
   kInts = 8,
   kTexts = 9,
+  kValueType = 14,
   kAttributeType = 20,
+  kReference = 21,
   kSparseTensor = 22,
 };
 constexpr int64_t kSparseTensorType = 11;
@@ -53,6 +67,17 @@ std::string read_domain(const Message& field) {
   std::string domain = field.text();
   if (domain == "ai.onnx") domain.clear();
   return domain;
+}
+
+void read_opset(Message message, NumbersByName& opsets) {
+  std::string domain;
+  int64_t version = 0;
+  while (const uint32_t field = message.next()) {
+    if (field == kOpsetDomain) domain = read_domain(message);
+    if (field == kOpsetVersion) version = message.integer();
+  }
+  if (version < 0 || version > INT32_MAX) message.refuse("an opset's version is out of range");
+  opsets[domain] = static_cast<uint32_t>(version);
 }
 
 GraphReader::GraphReader(Message message, ModelScope& model, GraphReader* enclosing)
@@ -105,12 +130,22 @@ void GraphReader::read_attribute(Message message, SourceAttribute& attribute) {
     if (field == kTensor) attribute.tensor = read_tensor(message.message()).tensor;
     if (field == kSparseTensor) attribute.tensor = read_sparse_tensor(message.message()).tensor;
     if (field == kGraph) {
+      if (graph_->nodes.empty()) unsupported("a graph as the default of a function's attribute");
       attribute.graph = GraphReader(message.message(), model_, this).advance(Deadline::never());
     }
+    if (field == kValueType) {
+      Port port;
+      read_type(message.message(), port);
+      const bool is_map = port.kind == ValueKind::Map;
+      attribute.ints = {is_map ? 0 : static_cast<int64_t>(port.dtype),
+                        static_cast<int64_t>(port.kind)};
+    }
+    if (field == kReference) attribute.reference = message.text();
     if (field == kAttributeType) type = message.integer();
     if (field >= kFloat && field <= kTexts) attribute.kind = kind_of(field - 1);
   }
   if (type != 0) attribute.kind = kind_of(type);
+  if (!attribute.reference.empty()) attribute.kind = Kind::Other;
   // A writer may leave out a zero or an empty text.
   if (attribute.kind == Kind::Float) attribute.floats.resize(1);
   if (attribute.kind == Kind::Int) attribute.ints.resize(1);
@@ -134,6 +169,7 @@ void GraphReader::read_node(Message message) {
     if (field == kOpType) node.op = message.text();
     if (field == kAttribute) read_attribute(message.message(), node.attributes.emplace_back());
     if (field == kDomain) node.domain = read_domain(message);
+    if (field == kOverload) node.overload = message.text();
   }
   if (node.op.empty()) message.refuse("a node has no operator");
   for (const SourceId output : node.outputs) {
@@ -196,6 +232,29 @@ std::unique_ptr<SourceGraph> GraphReader::advance(Deadline deadline) {
   }
   finish();
   return std::move(graph_);
+}
+
+SourceFunction GraphReader::read_function() {
+  SourceNode signature;
+  // The nodes need the opsets, which follow them.
+  Message header = message_;
+  while (const uint32_t field = header.next()) {
+    if (field == kFunctionName) signature.op = header.text();
+    if (field == kFunctionDomain) signature.domain = read_domain(header);
+    if (field == kFunctionOverload) signature.overload = header.text();
+    if (field == kFunctionOpset) read_opset(header.message(), model_.opsets);
+    if (field == kDefaultAttribute)
+      read_attribute(header.message(), signature.attributes.emplace_back());
+    if (field != kFunctionInput && field != kFunctionOutput) continue;
+    const SourceId id = declare({.name = header.text()});
+    graph_->values[id].is_input |= field == kFunctionInput;
+    (field == kFunctionInput ? graph_->inputs : graph_->outputs).push_back(id);
+  }
+  while (const uint32_t field = message_.next()) {
+    if (field == kFunctionNode) read_node(message_.message());
+  }
+  finish();
+  return {std::move(signature), std::move(graph_)};
 }
 
 }  // namespace siskin::onnx

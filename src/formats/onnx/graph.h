@@ -26,6 +26,8 @@ class GraphReader {
 
   /// Works until the deadline, and returns the graph once it is complete.
   std::unique_ptr<SourceGraph> advance(Deadline deadline);
+  /// Reads the message as a function instead.
+  SourceFunction read_function();
 
  private:
   SourceId id_of(const std::string& name);
@@ -43,6 +45,9 @@ class GraphReader {
   std::unique_ptr<SourceGraph> graph_;
   NumbersByName ids_;
 };
+
+/// Reads a field that imports a version of a domain.
+void read_opset(Message message, NumbersByName& opsets);
 
 /// Gives "" for the standard domain's other name.
 std::string read_domain(const Message& field);

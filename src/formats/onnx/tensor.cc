@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "formats/onnx/external_data.h"
 #include "graph/dim.h"
+#include "graph/strings.h"
 
 namespace siskin::onnx {
 namespace {
@@ -98,12 +99,20 @@ bool decode(Message message, uint32_t data_field, size_t varint_width, const Ten
   return rest.empty();
 }
 
+Tensor read_strings(Message message, const Ints& shape) {
+  std::vector<std::string> texts;
+  while (const uint32_t field = message.next()) {
+    if (field == kStringData) texts.push_back(message.text());
+  }
+  return string_tensor(shape, texts);
+}
+
 StoredTensor read_elements(const Message& message, const Header& header) {
   const std::optional<DType> dtype = dtype_from_number(header.data_type);
   if (header.data_type <= 0) message.refuse(format("the tensor \"{}\" has no type", {header.name}));
   if (header.missing_feature) return StoredTensor(header.missing_feature);
   if (!dtype) return StoredTensor(format("ONNX's data type {}", {header.data_type}));
-  if (dtype == DType::String) return StoredTensor("the type string");
+  if (dtype == DType::String) return StoredTensor(read_strings(message, header.shape));
   if (header.is_external) {
     return header.external.locate(message.file(), header.name, *dtype, header.shape);
   }

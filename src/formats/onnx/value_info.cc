@@ -9,6 +9,7 @@ namespace {
 enum ValueInfoField : uint8_t { kName = 1, kType = 2 };
 enum TypeField : uint8_t { kTensor = 1, kSequence = 4, kMap = 5, kOptional = 9 };
 enum TensorTypeField : uint8_t { kElementType = 1, kShape = 2 };
+enum ContainerField : uint8_t { kItemType = 1, kMapValue = 2 };
 enum DimField : uint8_t { kDimValue = 1, kDimParam = 2 };
 constexpr uint32_t kShapeDim = 1;
 
@@ -41,24 +42,34 @@ void read_tensor_type(Message message, Port& port) {
   }
 }
 
+}  // namespace
+
 void read_type(Message message, Port& port, size_t depth) {
   if (depth > kMaxNesting) {
     fail(ErrorCode::LimitExceeded, "a type is nested more than {} deep", {kMaxNesting});
   }
   while (const uint32_t field = message.next()) {
     if (field == kTensor) read_tensor_type(message.message(), port);
-    if (field == kMap) port.kind = ValueKind::Map;
-    if (field != kSequence && field != kOptional) continue;
+    if (field != kSequence && field != kOptional && field != kMap) continue;
     Message wrapper = message.message();
     while (const uint32_t inner = wrapper.next()) {
-      if (inner == kElementType) read_type(wrapper.message(), port, depth + 1);
+      if (inner == (field == kMap ? kMapValue : kItemType))
+        read_type(wrapper.message(), port, depth + 1);
     }
-    if (field == kSequence) port.kind = ValueKind::Sequence;
-    if (field == kOptional) port.optional = true;
+    // A sequence of maps counts as a map, and no other container holds one.
+    if (field == kSequence && port.kind == ValueKind::Map) continue;
+    if (port.optional ||
+        port.kind > (field == kOptional ? ValueKind::Sequence : ValueKind::Tensor)) {
+      port.dtype = DType::Undefined;
+    }
+    if (field == kMap) port.shape.reset();
+    if (field == kOptional) {
+      port.optional = true;
+    } else {
+      port.kind = field == kMap ? ValueKind::Map : ValueKind::Sequence;
+    }
   }
 }
-
-}  // namespace
 
 Port read_value_info(Message message) {
   Port port;

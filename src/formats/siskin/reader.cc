@@ -6,13 +6,16 @@
 #include "formats/siskin/attributes.h"
 #include "formats/siskin/contents.h"
 #include "graph/builder.h"
+#include "graph/strings.h"
 
 namespace siskin::saved {
 namespace {
 
 using Tensors = flatbuffers::Vector<flatbuffers::Offset<schema::Tensor>>;
 
-bool holds_the_same(const Type& a, const Type& b) { return a.dtype == b.dtype && a.kind == b.kind; }
+bool holds_the_same(const Type& a, const Type& b) {
+  return a.dtype == b.dtype && a.kind == b.kind && a.optional == b.optional;
+}
 
 }  // namespace
 
@@ -23,6 +26,7 @@ struct GraphReader::State {
     if (!holds) contents.buffer().refuse("{}", {fault});
   }
   std::string text(int64_t place);
+  uint32_t string_id(int64_t place);
   Port port(const schema::Tensor& stored);
   Types types(const Tensors& stored);
   Type constant(const schema::Tensor& stored);
@@ -41,6 +45,8 @@ struct GraphReader::State {
   Values scope;
   /// The weights that are known to hold only 0 and 1.
   std::vector<bool> is_boolean;
+  /// By text; 0 until a constant has needed it.
+  std::vector<uint32_t> string_ids;
   std::optional<uint32_t> next_node;
   size_t node_count = 0;
 };
@@ -49,6 +55,14 @@ std::string GraphReader::State::text(int64_t place) {
   const auto& texts = *contents.model().texts();
   expect(place < texts.size(), "a name is missing");
   return contents.buffer().text(texts.Get(static_cast<uint32_t>(place)));
+}
+
+uint32_t GraphReader::State::string_id(int64_t place) {
+  string_ids.resize(contents.model().texts()->size());
+  expect(place < std::ssize(string_ids), "a string is missing");
+  uint32_t& id = string_ids[static_cast<size_t>(place)];
+  if (id == 0) id = graph.strings->intern(text(place));
+  return id;
 }
 
 Port GraphReader::State::port(const schema::Tensor& stored) {
@@ -86,6 +100,13 @@ Types GraphReader::State::types(const Tensors& stored) {
 Type GraphReader::State::constant(const schema::Tensor& stored) {
   const Type declared = port(stored).type();
   const std::optional<Ints> shape = declared.sizes();
+  if (shape && declared.dtype == DType::String) {
+    const Ints places = contents.buffer().ints(stored.strings());
+    expect(checked_product(*shape) == std::ssize(places), "a constant does not match its strings");
+    Ints ids;
+    for (const int64_t place : places) ids.push_back(string_id(place));
+    return Type(Tensor::from_ints(DType::String, *shape, ids));
+  }
   const size_t weight = stored.weight().value_or(UINT32_MAX);
   expect(shape && weight < contents.weights().size() && declared.kind == ValueKind::Tensor &&
              byte_size(declared.dtype, *shape) == contents.weights()[weight]->size(),

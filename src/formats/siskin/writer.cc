@@ -7,6 +7,7 @@
 #include "formats/siskin/attributes.h"
 #include "formats/siskin/schema_generated.h"
 #include "graph/primitives.h"
+#include "graph/strings.h"
 
 namespace siskin::saved {
 namespace {
@@ -80,7 +81,12 @@ Offset<void> GraphWriter::tensor(const Port& port, const std::shared_ptr<Buffer>
                                               given->axis);
   }
   flatbuffers::Optional<uint32_t> weight;
-  if (data) {
+  Numbers strings;
+  if (data && port.dtype == DType::String) {
+    for (const uint32_t id : std::span(data->as<uint32_t>(), data->size() / sizeof(uint32_t))) {
+      strings.push_back(text(text_of(id)));
+    }
+  } else if (data) {
     size_t& place = weight_places_[data.get()];
     if (place == 0) {
       weights.push_back(data);
@@ -91,7 +97,7 @@ Offset<void> GraphWriter::tensor(const Port& port, const std::shared_ptr<Buffer>
   return schema::CreateTensor(out_, text(port.name), static_cast<uint8_t>(port.dtype),
                               static_cast<uint8_t>(port.kind), port.optional,
                               list(shape, port.shape.has_value()), list(names), quantization,
-                              weight)
+                              weight, list(strings))
       .Union();
 }
 

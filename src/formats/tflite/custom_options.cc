@@ -42,15 +42,23 @@ bool read_struct(const File& file, Bytes bytes, SourceNode& node) {
 /// Inlined whole, so that the library's conversions from text drop out of the engine.
 [[gnu::flatten, gnu::noinline]] bool append_number(const flexbuffers::Reference item,
                                                    SourceAttribute& list) {
-  if (item.IsFloat()) {
-    list.floats.push_back(item.AsFloat());
-  } else if (item.IsInt() || item.IsUInt() || item.IsBool()) {
-    const int64_t number = item.IsInt() ? item.AsInt64() : static_cast<int64_t>(item.AsUInt64());
-    list.ints.push_back(number);
-    list.floats.push_back(static_cast<float>(number));
-  } else {
-    return false;
+  int64_t number = 0;
+  switch (item.GetType()) {
+    case flexbuffers::FBT_FLOAT:
+      list.floats.push_back(static_cast<float>(item.AsDouble()));
+      return true;
+    case flexbuffers::FBT_INT:
+    case flexbuffers::FBT_BOOL:
+      number = item.AsInt64();
+      break;
+    case flexbuffers::FBT_UINT:
+      number = static_cast<int64_t>(item.AsUInt64());
+      break;
+    default:
+      return false;
   }
+  list.ints.push_back(number);
+  list.floats.push_back(static_cast<float>(number));
   return true;
 }
 

@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "formats/tflite/sparse.h"
+#include "graph/strings.h"
 
 namespace siskin::tflite {
 namespace {
@@ -41,6 +42,26 @@ std::shared_ptr<const Quantization> read_quantization(const File& file, const Po
     file.flat.refuse("the quantization of \"{}\" does not fit it", {port.name});
   }
   return std::make_shared<const Quantization>(std::move(result));
+}
+
+/// The buffer holds their number, where each starts and where the last ends, and then the texts.
+Tensor read_strings(const File& file, uint64_t offset, uint64_t size, Ints shape) {
+  file.flat.spend(size);
+  StoredTensor stored(UInt8, {static_cast<int64_t>(size)}, offset);
+  const Tensor& bytes = stored.load(file.source);
+  const std::span<const uint32_t> head(bytes.buffer->as<uint32_t>(), bytes.count() / 4);
+  const std::string_view all(bytes.buffer->as<char>(), bytes.count());
+  const auto check = [&](bool holds) {
+    if (!holds) file.flat.refuse("the strings at byte {} do not fit their buffer", {offset});
+  };
+  const size_t count = byte_size(UInt8, shape);
+  check(count == 0 || (count + 2 <= head.size() && head[0] == count));
+  std::vector<std::string> texts;
+  for (size_t i = 1; i <= count; ++i) {
+    check(head[i] <= head[i + 1] && head[i + 1] <= all.size());
+    texts.emplace_back(all.substr(head[i], head[i + 1] - head[i]));
+  }
+  return string_tensor(std::move(shape), texts);
 }
 
 }  // namespace
@@ -94,7 +115,9 @@ std::unique_ptr<StoredTensor> read_weight(const File& file, const stored::Tensor
     file.flat.refuse("it is truncated, as a weight should take {} bytes from byte {}",
                      {size, offset});
   }
-  if (dtype == String) return lacking("the type string");
+  if (dtype == String) {
+    return std::make_unique<StoredTensor>(read_strings(file, offset, size, std::move(shape)));
+  }
   if (tensor.sparsity()) {
     if (size_of(dtype) == 0) return lacking(format("sparse {} weights", {name_of(dtype)}));
     StoredTensor packed(dtype, {static_cast<int64_t>(size / size_of(dtype))}, offset);

@@ -6,13 +6,15 @@
 namespace siskin::shapes {
 
 void expect_same_dtype(const Type& a, const Type& b) {
-  if (a.dtype != b.dtype) {
+  // An optional sequence is held as a sequence is, and exporters mix the two.
+  if (a.dtype != b.dtype || a.kind != b.kind || a.is_container() != b.is_container()) {
     invalid_model("the operands {} and {} must have one type", {to_string(a), to_string(b)});
   }
 }
 
 void expect_index_dtype(const Type& type) {
-  if (!is_integer(type.dtype)) invalid_model("expected integers, but got {}", {to_string(type)});
+  if (!is_integer(type.dtype) || type.is_container())
+    invalid_model("expected integers, but got {}", {to_string(type)});
 }
 
 void expect_index_list(const Type& type) {

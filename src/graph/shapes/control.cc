@@ -6,23 +6,24 @@ namespace siskin::shapes {
 namespace {
 
 void expect_condition(const Type& type) {
-  if (type.dtype != DType::Bool)
+  if (type.dtype != DType::Bool || type.is_container())
     invalid_model("a condition must be bool, but is {}", {to_string(type)});
   expect_one_element(type, "a condition");
 }
 
-/// What holds of a value that is one of the two.
+}  // namespace
+
 Type either(const Type& a, const Type& b) {
   expect_same_dtype(a, b);
-  if (!a.shape || !b.has_rank(a.shape->size())) return a.with_shape({});
-  Shape shape = *a.shape;
-  for (size_t i = 0; i < shape.size(); ++i) {
-    if (shape[i] != (*b.shape)[i]) shape[i] = Dim::unknown();
+  Type result = a.with_shape(has_no_items(a) ? b.shape : a.shape);
+  result.optional = a.optional || b.optional;
+  if (has_no_items(a) || has_no_items(b) || !a.shape) return result;
+  if (!b.has_rank(a.shape->size())) return result.with_shape({});
+  for (size_t i = 0; i < a.shape->size(); ++i) {
+    if ((*a.shape)[i] != (*b.shape)[i]) (*result.shape)[i] = Dim::unknown();
   }
-  return a.with_shape(shape);
+  return result;
 }
-
-}  // namespace
 
 Types branch(const Call& call) {
   expect_condition(call.input(0));
@@ -60,6 +61,7 @@ Types loop(const Call& call) {
       results.push_back(either(call.input(1 + i), inner));
       continue;
     }
+    if (inner.is_container()) invalid_model("a loop cannot stack {}", {to_string(inner)});
     expect_whole_bytes(inner);
     // A symbol of the body may stand for another number on each trip, or for none at all.
     Type& stacked = results.emplace_back(inner.with_shape(inner.shape));

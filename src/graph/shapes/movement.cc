@@ -137,6 +137,7 @@ Types broadcast(const Call& call) {
 Types concat(const Call& call) {
   Type result = call.input(0).with_shape({});
   expect_whole_bytes(result);
+  result.growing = call.input(0).growing;
   Dim length = 0;
   result.elements.emplace();
   for (size_t i = 0; i < call.input_count(); ++i) {

@@ -28,6 +28,11 @@ std::optional<Shape> entries_of(const Type& list);
 /// NumPy's rule.
 Shape broadcast_shapes(const Shape& a, const Shape& b);
 
+/// What holds of a value that is one of the two.
+Type either(const Type& a, const Type& b);
+/// The one dimension of a container that is known to be empty, which agrees with any other.
+extern const Dim kNoItems;
+bool has_no_items(const Type& type);
 /// The single result of a rule.
 Types one(Type type);
 

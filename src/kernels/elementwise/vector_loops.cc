@@ -104,6 +104,12 @@ SISKIN_INLINE F32 prelu(F32 x, F32 slope) { return select(x < splat(0), x * slop
   return x;
 }
 
+/// A lane's result must not depend on its neighbours, which past the end of a row hold anything.
+SISKIN_INLINE F32 fast_where(I32 is_valid, F32 fast, UnaryKind kind, F32 x) {
+  if (wasm_i32x4_all_true((v128_t)is_valid)) return fast;
+  return select(is_valid, fast, lane_by_lane(kind, x));
+}
+
 }  // namespace
 
 void apply_unary(const op::Unary& unary, const Block& whole, BlockOperand x) {
@@ -156,12 +162,12 @@ void apply_unary(const op::Unary& unary, const Block& whole, BlockOperand x) {
       return other([](F32 v, F32 alpha, F32) { return (F32)((I32)v & (v > alpha)); });
     case Log:
       return other(
-          [](F32 v, F32, F32) { return is_positive_normal(v) ? log(v) : lane_by_lane(Log, v); });
+          [](F32 v, F32, F32) { return fast_where(is_positive_normal(v), log(v), Log, v); });
     case Sin:
     case Cos:
       return map(block, x, unary.kind == Cos ? 1 : 0, 0,
                  [kind = unary.kind](F32 v, F32 quarters, F32) {
-                   return is_moderate_angle(v) ? sine(v, quarters) : lane_by_lane(kind, v);
+                   return fast_where(is_moderate_angle(v), sine(v, quarters), kind, v);
                  });
     case Erf:
       return other([](F32 v, F32, F32) { return erf(v); });

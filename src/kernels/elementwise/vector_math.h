@@ -11,8 +11,8 @@ SISKIN_INLINE F32 log_of_ratio(F32 s) {
   return s * polynomial(s * s, 2.0f / 13, 2.0f / 11, 2.0f / 9, 2.0f / 7, 2.0f / 5, 2.0f / 3, 2.0f);
 }
 
-SISKIN_INLINE bool is_positive_normal(F32 x) {
-  return wasm_i32x4_all_true((v128_t)((x >= constant(0x1p-126f)) & (x < constant(0x1p127f))));
+SISKIN_INLINE I32 is_positive_normal(F32 x) {
+  return (x >= constant(0x1p-126f)) & (x < constant(0x1p127f));
 }
 
 /// Where `is_positive_normal`.
@@ -35,9 +35,7 @@ SISKIN_INLINE F32 expm1_of_non_positive(F32 x) {
   return (half + half) / (constant(1) - half);
 }
 
-SISKIN_INLINE bool is_moderate_angle(F32 x) {
-  return wasm_i32x4_all_true((v128_t)(abs(x) < constant(8192)));
-}
+SISKIN_INLINE I32 is_moderate_angle(F32 x) { return abs(x) < constant(8192); }
 
 /// sin(x + quarters * pi / 2), where `is_moderate_angle`. The error is absolute.
 SISKIN_INLINE F32 sine(F32 x, F32 quarters) {

@@ -45,6 +45,7 @@ namespace siskin::kernels {
 }
 
 [[clang::minsize]] void prepare_concat(TaskBuilder& b) {
+  if (b.input(0).growing) return prepare_write_rows(b);
   b.task.kernel = "concat";
   if (b.count(0) == b.output_count()) {
     b.task.view_offset = 0;

@@ -58,7 +58,8 @@ class Packer {
       const size_t place = zero_points_ > 1 ? channel + std::min(n, columns - 1) : 0;
       const int zero_point = ((zero_points_ > 0 ? zero_points[place] : 0) ^ flip_ ^ 0x80) - 128;
       header->zero_points[n] = zero_point;
-      header->sums[n] = static_cast<int32_t>(header->sums[n] - zero_point * int64_t{matrix.depth});
+      header->sums[n] =
+          static_cast<int32_t>(header->sums[n] - zero_point * static_cast<int64_t>(matrix.depth));
       any |= zero_point != 0;
     }
     return any;

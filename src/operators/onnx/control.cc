@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "graph/axes.h"
+#include "operators/formulas.h"
+#include "operators/loops.h"
 #include "operators/onnx/dialect.h"
 
 namespace siskin::onnx {
@@ -23,19 +25,12 @@ Value branch(Builder& b, BoundNode& node) {
   return node.set_outputs(b.branch(condition, std::move(if_true), body("else_branch")));
 }
 
-/// The trip number, then the carried values, whose shapes may change from trip to trip.
-Types loop_parameters(const Values& carried) {
-  Types parameters{Type(DType::Int64, Shape())};
-  for (const Value value : carried) parameters.push_back(value.type().with_shape({}));
-  return parameters;
-}
-
 Value loop(Builder& b, BoundNode& node) {
   const Value most_trips = node.optional_input(0);
   const Value condition = node.optional_input(1);
   const Values carried = node.inputs_from(2);
   const SourceGraph& graph = node.graph("body");
-  Body body = b.body(loop_parameters(carried), [&](Builder& inner, const Values& parameters) {
+  Body body = loop_body(b, carried, [&](Builder& inner, const Values& parameters) {
     // A trip runs only while the condition holds.
     const Value holds = inner.scalar(1, DType::Bool);
     Values arguments = parameters;
@@ -64,24 +59,18 @@ Value arrange(Builder& b, const BoundNode& node, Value stacked, int64_t axis, bo
   return b.transpose(stacked, order);
 }
 
-Value scan(Builder& b, BoundNode& node) {
-  if (node.version() < 9) node.lacks("the batch axis of opset 8");
+Values scan_once(Builder& b, const BoundNode& node, const Values& states, const Values& scanned) {
   const Ints& input_axes = node.ints("scan_input_axes");
-  const Ints& input_directions = node.ints("scan_input_directions");
+  const Ints& input_directions =
+      node.ints(node.version() < 9 ? "directions" : "scan_input_directions");
   const Ints& output_axes = node.ints("scan_output_axes");
   const Ints& output_directions = node.ints("scan_output_directions");
-  const int64_t scanned_count = node.integer("num_scan_inputs");
-  Values states = node.inputs_from(0);
-  if (scanned_count < 1 || scanned_count > std::ssize(states))
-    invalid_model("it cannot scan {} inputs", {scanned_count});
-  const Values scanned(states.end() - static_cast<ptrdiff_t>(scanned_count), states.end());
-  states.resize(states.size() - scanned.size());
   // The longest decides, so that inputs of unequal length fail rather than are cut short.
   Value trips = b.dim_of(scanned[0], entry_of(input_axes, 0));
   for (size_t i = 1; i < scanned.size(); ++i)
     trips = b.max(trips, b.dim_of(scanned[i], entry_of(input_axes, i)));
 
-  Body body = b.body(loop_parameters(states), [&](Builder& inner, const Values& parameters) {
+  Body body = loop_body(b, states, [&](Builder& inner, const Values& parameters) {
     Values arguments;
     // Unlike a loop's, these states keep their shapes.
     for (size_t i = 0; i < states.size(); ++i) {
@@ -101,7 +90,40 @@ Value scan(Builder& b, BoundNode& node) {
     stacked =
         arrange(b, node, stacked, entry_of(output_axes, i), entry_of(output_directions, i) != 0);
   }
-  return node.set_outputs(results);
+  return results;
+}
+
+/// Opset 8 scans each sequence of a batch up to its own length, and pads what it stacks with zeros.
+Values scan_batch(Builder& b, const BoundNode& node, Value lengths, Values states, Values scanned) {
+  const Value longest = b.dim_of(scanned[0], 1);
+  const Value batch = b.reshape(b.dim_of(scanned[0], 0), Ints{});
+  Body body = loop_body(b, {}, [&](Builder& inner, const Values& parameters) {
+    const Value length =
+        lengths ? inner.gather(lengths, inner.unsqueeze(parameters[0], {0})) : longest;
+    for (Value& x : states) x = inner.gather(x, parameters[0]);
+    for (Value& x : scanned)
+      x = inner.gather(inner.gather(x, parameters[0]), count_to(inner, length));
+    Values results = scan_once(inner, node, states, scanned);
+    for (Value& x : std::span(results).subspan(states.size())) {
+      const Value pads = inner.concat({inner.ints({0}), longest - inner.dim_of(x, 0)}, 0);
+      x = inner.add(op::Pad{}, {x, pads, {}, inner.ints({0})});
+    }
+    results.insert(results.begin(), inner.scalar(1, DType::Bool));
+    return results;
+  });
+  return b.loop(batch, {}, {}, std::move(body));
+}
+
+Value scan(Builder& b, BoundNode& node) {
+  const bool has_batch = node.version() < 9;
+  const int64_t scanned_count = node.integer("num_scan_inputs");
+  Values states = node.inputs_from(has_batch ? 1 : 0);
+  if (scanned_count < 1 || scanned_count > std::ssize(states))
+    invalid_model("it cannot scan {} inputs", {scanned_count});
+  const Values scanned(states.end() - static_cast<ptrdiff_t>(scanned_count), states.end());
+  states.resize(states.size() - scanned.size());
+  return node.set_outputs(has_batch ? scan_batch(b, node, node.optional_input(0), states, scanned)
+                                    : scan_once(b, node, states, scanned));
 }
 
 constexpr Operator kTable[] = {

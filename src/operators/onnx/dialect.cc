@@ -7,6 +7,7 @@ namespace {
 
 /// A later one may change what an operator means.
 constexpr int64_t kNewestOpset = 26;
+constexpr int64_t kNewestMlOpset = 5;
 
 const Operator* find_among(std::initializer_list<Operators> families, std::string_view name) {
   for (const Operators family : families) {
@@ -18,13 +19,29 @@ const Operator* find_among(std::initializer_list<Operators> families, std::strin
 }
 
 const Operator* find_standard(std::string_view name) {
-  return find_among({kArithmetic,  kMovement,   kSources,
-                     kActivations, kWindows,    kProducts,
-                     kIndexing,    kReductions, kNormalizations,
-                     kResizing,    kRecurrent,  kControl,
-                     kLosses,      kSignals,    kOrdering,
-                     kRandom,      kSampling,   kScattering,
-                     kQuantized,   kAttention,  kMicrosoftInDefaultDomain},
+  return find_among({kArithmetic,
+                     kMovement,
+                     kSources,
+                     kActivations,
+                     kWindows,
+                     kProducts,
+                     kIndexing,
+                     kReductions,
+                     kNormalizations,
+                     kResizing,
+                     kRecurrent,
+                     kControl,
+                     kLosses,
+                     kSignals,
+                     kOrdering,
+                     kRandom,
+                     kSampling,
+                     kScattering,
+                     kContainers,
+                     kText,
+                     kQuantized,
+                     kAttention,
+                     kMicrosoftInDefaultDomain},
                     name);
 }
 
@@ -34,6 +51,10 @@ const Operator* find_operator(const SourceNode& node) {
   if (node.domain == "com.microsoft")
     return find_among({kMicrosoftBlocks, kMicrosoftQuantized, kMicrosoftAttention, kMicrosoftFused},
                       node.op);
+  if (node.domain == "ai.onnx.ml") {
+    if (node.version > kNewestMlOpset) unsupported("ai.onnx.ml's opset {}", {node.version});
+    return find_among({kMlFeatures, kMlLinear, kMlTrees}, node.op);
+  }
   if (!node.domain.empty()) return nullptr;
   if (node.version > kNewestOpset) unsupported("ONNX's opset {}", {node.version});
   // A hint on reusing memory, which most of the oldest operators take.

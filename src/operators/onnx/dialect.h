@@ -13,6 +13,9 @@ const Operator& standard_operator(std::string_view name);
 extern const Operators kActivations, kAttention, kArithmetic, kControl, kIndexing, kOrdering,
     kRandom, kSampling, kScattering, kLosses, kMovement, kSignals, kNormalizations, kProducts,
     kRecurrent, kReductions, kResizing, kSources, kWindows, kQuantized;
+extern const Operators kContainers, kText;
+/// Those of the domain ai.onnx.ml.
+extern const Operators kMlFeatures, kMlLinear, kMlTrees;
 /// Those of the domain com.microsoft.
 extern const Operators kMicrosoftBlocks, kMicrosoftQuantized, kMicrosoftAttention, kMicrosoftFused;
 /// Those of them that ONNX Runtime also writes into the default domain.

@@ -6,11 +6,10 @@ namespace siskin::onnx {
 namespace {
 
 Value constant(Builder& b, BoundNode& node) {
-  if (node.has("value_int")) return b.integer(node.integer("value_int"));
-  if (node.has("value_ints")) return b.ints(node.ints("value_ints"));
-  if (node.has("value_float")) return b.scalar(node.number("value_float", 0), DType::Float32);
-  if (node.has("value_floats")) return float_list(b, node.floats("value_floats"));
-  if (node.has("value_string") || node.has("value_strings")) node.lacks("strings");
+  for (const char* attribute : {"value_int", "value_ints", "value_float", "value_floats",
+                                "value_string", "value_strings"}) {
+    if (const Value value = node.constant(b, attribute)) return value;
+  }
   return b.constant(node.tensor(node.has("sparse_value") ? "sparse_value" : "value"));
 }
 

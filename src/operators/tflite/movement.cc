@@ -110,8 +110,12 @@ Value split_v(Builder& b, BoundNode& node) {
 Value slice(Builder& b, BoundNode& node) {
   const Value starts = list_input(b, node, 1);
   const Value sizes = list_input(b, node, 2);
-  const Value ends = b.select(b.equal(sizes, b.integer(-1)), b.integer(kFar), starts + sizes);
-  return b.add(op::Slice{}, {node.input(0), starts, ends});
+  const Value x = node.input(0);
+  const Value to_end = b.equal(sizes, b.integer(-1));
+  const Value ends = b.select(to_end, b.integer(kFar), starts + sizes);
+  // A slice would clamp a wrong bound, which the reshape refuses.
+  return b.reshape(b.add(op::Slice{}, {x, starts, ends}),
+                   b.select(to_end, b.shape_of(x) - starts, sizes));
 }
 
 /// NumPy's indexing. Each entry of the lists is a range, an index, a new axis or an ellipsis.

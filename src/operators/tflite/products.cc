@@ -104,10 +104,20 @@ Value match_rows(Builder& b, const BoundNode& node, Value x) {
   return matched == rows ? x : b.reshape(matched, b.shape_of(x));
 }
 
+/// Weights in blocks of 4 x 16, which are int8 under the name of uint8 with the zero point 128.
+Value unshuffle(Builder& b, BoundNode& node) {
+  const auto& quantization = node.declared_input(kWeights).quantization;
+  if (node.integer("weights_format") != 1 || !quantization) node.lacks("an unknown weights_format");
+  const Value read = node.input(kWeights);
+  const float half = 128 * quantization->scales[0];
+  const Value meant = b.select(b.less(read, b.scalar(0, read.dtype())), read + half, read - half);
+  const Value blocks = b.reshape(meant, b.concat({b.dim_of(read, 0) / 4, b.ints({-1, 4, 16})}, 0));
+  return b.reshape(b.transpose(blocks, {0, 2, 1, 3}), b.shape_of(read));
+}
+
 Value fully_connected(Builder& b, BoundNode& node) {
-  if (node.flag("weights_format")) node.lacks("shuffled weights");
   const Value x = node.input(0);
-  const Value weights = node.input(kWeights);
+  const Value weights = node.flag("weights_format") ? unshuffle(b, node) : node.input(kWeights);
   if (weights.rank().value_or(2) != 2) invalid_model("its weights are not a matrix");
   const Value rows = b.reshape(x, b.concat({b.ints({-1}), b.dim_of(weights, 1)}, 0));
   const Value y = activate(b, node,

@@ -156,7 +156,8 @@ class Lstm {
     const Ints& zero_points = node_.ints("intermediate_zero_points");
     const bool is_quantized = node_.declared_input(state_).quantization != nullptr;
     if (!is_quantized || scales.size() != kHidden + 1 || scales[place] == 0) return x;
-    const Quantization quantization{{scales[place]}, {zero_points[place]}};
+    // LiteRT negates the zero point, which moves the bounds.
+    const Quantization quantization{{scales[place]}, {std::min<int64_t>(-zero_points[place], 127)}};
     return dequantize(b, quantize(b, x, dtype, quantization, true), quantization);
   }
 

@@ -1,9 +1,10 @@
 #include "runtime/execute/execution.h"
 
+#include <algorithm>
 #include <cstring>
 
 #include "base/error.h"
-#include "runtime/execute/loop.h"
+#include "runtime/execute/owning_step.h"
 #include "runtime/plan/planner.h"
 #include "runtime/routine.h"
 
@@ -37,24 +38,28 @@ void Execution::append_key(std::span<const int64_t> shape) {
 }
 
 void Execution::start(std::span<const uint32_t> wanted) {
-  wanted_.assign(wanted.begin(), wanted.end());
+  std::swap(earlier_, segments_);
   segments_.clear();
+  if (!std::ranges::equal(wanted, wanted_)) earlier_.clear();
+  wanted_.assign(wanted.begin(), wanted.end());
   has_planned_ = false;
   key_.assign(1, 'a');
   bases_.resize(Place::kFirstExternal);
   for (const Argument& argument : arguments) {
+    if (argument.growing) key_.push_back('g');
     append_key(argument.shape);
     bases_.push_back(argument.data);
   }
   append_key(wanted.data(), wanted.size_bytes());
-  enter([&] {
+  enter([&](std::shared_ptr<Segment> spare) {
     Types types;
     for (const Argument& argument : arguments) {
       Type type =
           routine_.region.parameter(types.size()).type().with_shape(to_shape(argument.shape));
+      type.growing = argument.growing;
       types.push_back(std::move(type));
     }
-    return plan_first(routine_, types, wanted_, context_.fuses);
+    return plan_first(routine_, types, wanted_, context_.fuses, std::move(spare));
   });
 }
 
@@ -63,13 +68,13 @@ void Execution::enter_next_segment() {
   key_.assign(1, 'n');
   append_key(&done.serial, sizeof done.serial);
   for (const Slot* slot : done.awaited_contents) append_key(address(slot->place), slot->bytes);
-  // A loop whose results nothing uses has not run.
-  const size_t loop_results = loop_ ? done.awaited_shapes.size() : 0;
-  for (size_t i = 0; i < loop_results; ++i) {
-    append_key(loop_->result(i).shape);
-    bases_[done.awaited_shapes[i]->place.base] = loop_->result(i).data;
+  // A step whose results nothing uses has not run.
+  const size_t owned_results = owner_ ? done.awaited_shapes.size() : 0;
+  for (size_t i = 0; i < owned_results; ++i) {
+    append_key(owner_->result(i).shape);
+    bases_[done.awaited_shapes[i]->place.base] = owner_->result(i).data;
   }
-  enter([&] {
+  enter([&](std::shared_ptr<Segment> spare) {
     Types answers;
     for (const Slot* slot : done.awaited_contents) {
       const Tensor copy = Tensor::allocate(slot->type.dtype, *slot->type.sizes());
@@ -78,18 +83,27 @@ void Execution::enter_next_segment() {
     }
     for (size_t i = 0; i < done.awaited_shapes.size(); ++i) {
       answers.push_back(done.awaited_shapes[i]->type.with_shape(
-          to_shape(loop_ ? loop_->result(i).shape : Ints())));
+          to_shape(owner_ ? owner_->result(i).shape : Ints())));
     }
-    return plan_next(done, answers, wanted_, context_.fuses);
+    return plan_next(done, answers, wanted_, context_.fuses, std::move(spare));
   });
 }
 
 /// Makes the segment for `key_` the current one.
-void Execution::enter(FunctionRef<std::shared_ptr<Segment>()> plan) {
+void Execution::enter(FunctionRef<std::shared_ptr<Segment>(std::shared_ptr<Segment> spare)> plan) {
+  const size_t depth = segments_.size();
+  const bool has_earlier = depth < earlier_.size();
   std::shared_ptr<const Segment> segment = routine_.plans.find(key_);
   if (!segment) {
-    segment = routine_.plans.insert(key_, plan(), !std::exchange(has_planned_, true));
+    segment = routine_.plans.insert(
+        key_, plan(has_earlier ? routine_.plans.take(earlier_[depth]) : nullptr),
+        !std::exchange(has_planned_, true));
     context_.scheduler.spend(kPlanningNanoseconds * static_cast<double>(segment->steps.size() + 1));
+  }
+  if (has_earlier && segment == earlier_[depth]) {
+    earlier_[depth].reset();
+  } else {
+    earlier_.clear();
   }
   arena_.reserve(segment->arena_bytes,
                  segments_.empty() ? 0 : static_cast<size_t>(segments_.back()->arena_bytes));
@@ -98,7 +112,7 @@ void Execution::enter(FunctionRef<std::shared_ptr<Segment>()> plan) {
   bases_[Place::kArena] = arena_.data();
   segments_.push_back(std::move(segment));
   step_ = phase_ = item_ = 0;
-  loop_ = nullptr;
+  owner_ = nullptr;
 }
 
 bool Execution::advance() {
@@ -106,9 +120,11 @@ bool Execution::advance() {
     const Segment& segment = *segments_.back();
     for (; step_ < segment.steps.size(); ++step_) {
       const Step& step = segment.steps[step_];
+      if (step.task.view_offset) continue;
       const Node& node = *step.instruction->node;
       try {
-        if (!(node.op() == Op::Loop ? advance_loop(step) : advance_task(step))) return false;
+        if (!(primitive(node.op()).is(kOwnsResults) ? advance_owner(step) : advance_task(step)))
+          return false;
       } catch (const Error& error) {
         // Inside a loop, shapes come from the data as much as from the inputs.
         const bool in_loop = error.code == ErrorCode::InvalidInput;
@@ -144,22 +160,26 @@ bool Execution::advance_task(const Step& step) {
   return finished;
 }
 
-bool Execution::advance_loop(const Step& step) {
-  if (!loop_) {
-    std::unique_ptr<LoopExecution>& loop = loops_[step.instruction];
-    if (!loop) loop = std::make_unique<LoopExecution>(*step.instruction->regions[0], context_);
+bool Execution::advance_owner(const Step& step) {
+  if (!owner_) {
+    std::unique_ptr<OwningStep>& owner = owners_[step.instruction];
+    if (!owner) owner = OwningStep::create(*step.instruction, context_);
     pointers_.clear();
     for (const Slot* slot : step.inputs) pointers_.push_back(slot ? address(slot->place) : nullptr);
-    loop->start(step.inputs, pointers_);
-    loop_ = loop.get();
+    owner->start(step, pointers_);
+    owner_ = owner.get();
   }
-  return loop_->advance();
+  return owner_->advance();
 }
 
 OutputView Execution::result(size_t index) const {
   const Segment& segment = *segments_.back();
   const Slot& slot = *segment.results[index];
   return {slot.type.dtype, segment.result_shapes[index], {address(slot.place), slot.bytes}};
+}
+
+bool Execution::is_growing(size_t index) const {
+  return segments_.back()->results[index]->type.growing;
 }
 
 }  // namespace siskin

@@ -7,6 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "runtime/execute/containers.h"
 #include "runtime/execute/profiler.h"
 #include "runtime/execute/scheduler.h"
 #include "runtime/plan/plan.h"
@@ -14,13 +15,15 @@
 
 namespace siskin {
 
-class LoopExecution;
+class OwningStep;
 
 /// A tensor whose memory is someone else's.
 struct Argument {
   DType dtype = DType::Undefined;
   Ints shape;
   std::byte* data = nullptr;
+  /// See `Type::growing`.
+  bool growing = false;
 };
 
 /// What a run's executions, those of loop bodies too, have in common.
@@ -28,6 +31,10 @@ struct RunContext {
   Scheduler scheduler;
   std::optional<Profiler> profiler;
   bool fuses = true;
+  Containers containers;
+  /// The run stays paused while there is a question.
+  std::optional<HostQuestion> question;
+  std::vector<Tensor> answer;
 };
 
 /// Runs a routine, planning what is not planned yet. All its state is in its members, so it can
@@ -46,13 +53,15 @@ class Execution {
   /// Returns true when done, and false when it paused.
   bool advance();
   [[nodiscard]] OutputView result(size_t index) const;
+  /// The result's bytes then only refer to its elements.
+  [[nodiscard]] bool is_growing(size_t index) const;
 
  private:
   [[nodiscard]] std::byte* address(Place place) const;
-  void enter(FunctionRef<std::shared_ptr<Segment>()> plan);
+  void enter(FunctionRef<std::shared_ptr<Segment>(std::shared_ptr<Segment> spare)> plan);
   void enter_next_segment();
   bool advance_task(const Step& step);
-  bool advance_loop(const Step& step);
+  bool advance_owner(const Step& step);
   void append_key(const void* data, size_t bytes);
   void append_key(std::span<const int64_t> shape);
 
@@ -64,6 +73,8 @@ class Execution {
 
   /// The earlier ones are held too, as later steps may view their constants.
   std::vector<std::shared_ptr<const Segment>> segments_;
+  /// Those of the run before, for as long as this one goes the same way.
+  std::vector<std::shared_ptr<const Segment>> earlier_;
   size_t step_ = 0;
   size_t phase_ = 0;
   size_t item_ = 0;
@@ -71,8 +82,8 @@ class Execution {
   Buffer arena_;
   std::vector<std::byte*> bases_;
   std::vector<std::byte*> pointers_;
-  std::unordered_map<const Instruction*, std::unique_ptr<LoopExecution>> loops_;
-  LoopExecution* loop_ = nullptr;
+  std::unordered_map<const Instruction*, std::unique_ptr<OwningStep>> owners_;
+  OwningStep* owner_ = nullptr;
 };
 
 }  // namespace siskin

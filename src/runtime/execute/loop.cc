@@ -15,6 +15,7 @@ Types foreseen_results(const Region& body, std::span<const Argument> arguments) 
   std::unordered_map<const void*, Type> refined;
   for (size_t i = 0; i < arguments.size(); ++i) {
     const Value parameter = body.parameter(i);
+    if (parameter.type().is_container()) continue;
     refined[parameter.identity()] = parameter.type().with_shape(to_shape(arguments[i].shape));
   }
   const auto type_of = [&](Value value) {
@@ -50,7 +51,9 @@ LoopExecution::LoopExecution(Routine& body, RunContext& context)
   body_.arguments[0] = {DType::Int64, {}, trip_number_.data()};
 }
 
-void LoopExecution::start(std::span<Slot* const> operands, std::span<std::byte* const> addresses) {
+void LoopExecution::start(const Step& step, std::span<std::byte* const> addresses) {
+  const std::vector<Slot*>& operands = step.inputs;
+  outer_containers_ = context_.containers.size();
   trip_ = 0;
   in_trip_ = false;
   most_trips_ = INT64_MAX;
@@ -112,10 +115,28 @@ void LoopExecution::finish_trip() {
     body_.arguments[1 + i].shape.assign(value.shape.begin(), value.shape.end());
     copied += static_cast<double>(value.bytes.size());
   }
+  if (context_.containers.size() > outer_containers_) free_containers();
   constexpr double kTripNanoseconds = 200;
   context_.scheduler.spend(kTripNanoseconds + copied / 10);
   ++trip_;
   in_trip_ = false;
+}
+
+/// Of the containers that the loop has made, only the carried ones can still be reached.
+void LoopExecution::free_containers() {
+  Containers& all = context_.containers;
+  std::vector<Items> kept(carried_.size());
+  const auto is_container = [&](size_t i) {
+    return region_.parameter(1 + i).type().is_container();
+  };
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (is_container(i)) kept[i] = all.at(carried_[i].current.data());
+  }
+  all.truncate(outer_containers_);
+  for (size_t i = 0; i < kept.size(); ++i) {
+    if (is_container(i))
+      *carried_[i].current.as<Containers::Handle>() = all.add(std::move(kept[i]));
+  }
 }
 
 void LoopExecution::carry(size_t index, std::span<const std::byte> bytes) {

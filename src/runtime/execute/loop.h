@@ -3,21 +3,19 @@
 #include <span>
 #include <vector>
 
-#include "runtime/execute/execution.h"
+#include "runtime/execute/owning_step.h"
 
 namespace siskin {
 
 /// Runs a `Loop`'s body trip by trip. It owns the carried and the scanned values, whose shapes may
 /// change on the way.
-class LoopExecution {
+class LoopExecution final : public OwningStep {
  public:
   LoopExecution(Routine& body, RunContext& context);
 
-  /// Takes the node's operands, which stay as they are until the results have been read.
-  void start(std::span<Slot* const> operands, std::span<std::byte* const> addresses);
-  /// Returns true when done, and false when it paused.
-  bool advance();
-  [[nodiscard]] const Argument& result(size_t index) const;
+  void start(const Step& step, std::span<std::byte* const> addresses) override;
+  bool advance() override;
+  [[nodiscard]] const Argument& result(size_t index) const override;
 
  private:
   struct Carried {
@@ -31,6 +29,7 @@ class LoopExecution {
   };
 
   void finish_trip();
+  void free_containers();
   void carry(size_t index, std::span<const std::byte> bytes);
   void append(Scanned& scanned, const OutputView& value) const;
 
@@ -40,6 +39,7 @@ class LoopExecution {
   Buffer trip_number_{sizeof(int64_t)};
   std::vector<Carried> carried_;
   std::vector<Scanned> scanned_;
+  size_t outer_containers_ = 0;
   int64_t trip_ = 0;
   int64_t most_trips_ = 0;
   bool goes_on_ = true;

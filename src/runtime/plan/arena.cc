@@ -79,7 +79,6 @@ class ArenaPlanner {
       }
     }
     for (size_t now = 0; now < steps.size(); ++now) place(steps[now], now);
-    std::erase_if(steps, [](const Step& step) { return step.task.view_offset.has_value(); });
     segment_.arena_bytes = arena_.size();
   }
 

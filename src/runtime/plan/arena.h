@@ -7,7 +7,7 @@
 namespace siskin {
 
 /// Gives every slot that a step touches its place, so that values which are never alive together
-/// share memory. `kept` outlives the segment. Steps that are only a view are dropped.
+/// share memory. `kept` outlives the segment.
 void place_in_arena(Segment& segment, std::span<Slot* const> kept);
 
 }  // namespace siskin

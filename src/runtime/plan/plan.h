@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "graph/type.h"
@@ -18,7 +19,7 @@ struct Place {
   /// Constants, whose offset is their address.
   static constexpr uint32_t kAbsolute = 0;
   static constexpr uint32_t kArena = 1;
-  /// The arguments, then the results of loops, which own their memory.
+  /// The arguments, then the results of the steps that own their memory.
   static constexpr uint32_t kFirstExternal = 2;
 
   uint32_t base = kAbsolute;
@@ -36,10 +37,19 @@ struct Slot {
   bool computed = false;
 };
 
+/// An instruction as planning met it. It has no outputs here unless its shape rule gave them.
+struct Traced {
+  const Instruction* instruction = nullptr;
+  std::vector<Slot*> inputs;
+  std::vector<Slot*> outputs;
+};
+
 struct Step {
   const Instruction* instruction = nullptr;
   /// The elementwise instructions that run as part of it.
   std::vector<const Instruction*> fused;
+  /// The places of all its instructions in `Segment::traced`.
+  std::vector<uint32_t> parts;
   /// An absent operand is null.
   std::vector<Slot*> inputs;
   std::vector<Slot*> outputs;
@@ -66,11 +76,14 @@ struct Position {
 /// needs to know more. The next segment is planned, and kept, for each answer.
 struct Segment {
   std::deque<Slot> slots;
+  std::vector<Traced> traced;
   std::vector<Step> steps;
+  /// The values that outlive it.
+  std::vector<Slot*> kept;
   uint64_t arena_bytes = 0;
   uint64_t local_bytes = 0;
 
-  /// What the planner waits for: these values' contents, or the shapes of these results of a loop.
+  /// What the planner waits for: these values' contents, or the shapes of the last step's results.
   std::vector<Slot*> awaited_contents;
   std::vector<Slot*> awaited_shapes;
   /// Where to go on from. It has no level once the routine is done.
@@ -81,8 +94,17 @@ struct Segment {
 
   /// For `PlanCache`.
   uint64_t serial = 0;
-  uint64_t last_used = 0;
+  std::string key;
+  /// Its key has been asked for more than once, so it is not revised for another.
+  bool recurs = false;
 
+  [[nodiscard]] Step step_for(uint32_t place) const {
+    const Traced& each = traced[place];
+    return {.instruction = each.instruction,
+            .parts = {place},
+            .inputs = each.inputs,
+            .outputs = each.outputs};
+  }
   [[nodiscard]] bool is_last() const { return rest.levels.empty(); }
 };
 

@@ -4,7 +4,9 @@
 
 #include "base/error.h"
 #include "runtime/evaluate.h"
+#include "runtime/execute/containers.h"
 #include "runtime/plan/arena.h"
+#include "runtime/plan/revision.h"
 #include "runtime/plan/tasks.h"
 #include "runtime/routine.h"
 
@@ -13,8 +15,6 @@ namespace {
 
 /// What follows from shapes alone is computed while planning, and kept, up to this size.
 constexpr size_t kMaxFoldedBytes = 4096;
-
-bool is_known(const Type& type) { return type.data || type.ints(); }
 
 /// Walks a routine with every shape known, and lists the steps that are left to run. A branch is
 /// followed, not planned as a step, so its nodes fuse and share memory with those around it.
@@ -32,20 +32,16 @@ class Tracer {
     return &slot;
   }
 
-  static void set_type(Slot& slot, Type type) {
-    slot.type = std::move(type);
-    if (const std::optional<Ints> sizes = slot.type.sizes())
-      slot.bytes = byte_size(slot.type.dtype, *sizes);
-  }
-
   Position& position() { return segment_->rest; }
 
-  std::shared_ptr<Segment> finish(bool fuse) {
+  std::shared_ptr<Segment> finish(bool fuse, std::shared_ptr<Segment> spare) {
+    if (spare && revise(*spare, segment_->slots, fuse)) return spare;
     while (!segment_->is_last() && segment_->awaited_contents.empty() &&
            segment_->awaited_shapes.empty()) {
       trace_next();
     }
-    std::vector<Slot*> kept = segment_->results;
+    std::vector<Slot*>& kept = segment_->kept;
+    kept = segment_->results;
     for (const Position::Level& level : position().levels) {
       kept.insert(kept.end(), level.registers.begin(), level.registers.end());
     }
@@ -99,9 +95,11 @@ class Tracer {
     const std::vector<const Type*> types = types_in(inputs);
     const Call call(instruction.node->attrs(), types, instruction.node->regions());
     Types results = infer(call);
+    const auto place = static_cast<uint32_t>(segment_->traced.size());
+    segment_->traced.push_back({&instruction, inputs, {}});
     if (op == Op::If) return enter(instruction, inputs);
     std::vector<Slot*> outputs;
-    if (op == Op::Loop) {
+    if (primitive(op).is(kOwnsResults)) {
       for (Type& type : results)
         outputs.push_back(add_slot(type.with_shape({}), {position().next_base++, 0}));
       segment_->awaited_shapes = outputs;
@@ -109,12 +107,14 @@ class Tracer {
     } else {
       if (!instruction.packed) fold(call, results);
       for (Type& type : results) outputs.push_back(add_slot(std::move(type)));
+      segment_->traced[place].outputs = outputs;
       if (is_known(outputs[0]->type)) return complete(outputs);
       for (Slot* output : outputs) output->computed = true;
     }
     complete(outputs);
     Step& step = segment_->steps.emplace_back();
     step.instruction = &instruction;
+    step.parts = {place};
     step.inputs = std::move(inputs);
     step.outputs = std::move(outputs);
   }
@@ -124,21 +124,6 @@ class Tracer {
       invalid_model("{} is too large to describe a shape", {to_string(slot.type)});
     }
     segment_->awaited_contents.push_back(&slot);
-  }
-
-  static void fold(const Call& call, Types& results) {
-    for (size_t i = 0; i < call.input_count(); ++i) {
-      if (call.has(i) && !is_known(call.input(i))) return;
-    }
-    for (const Type& type : results) {
-      if (is_known(type) || byte_size(type.dtype, *type.sizes()) > kMaxFoldedBytes) return;
-    }
-    const auto tensors = evaluate(call, results);
-    for (size_t i = 0; tensors && i < results.size(); ++i) {
-      auto quantization = std::move(results[i].quantization);
-      results[i] = Type((*tensors)[i]);
-      results[i].quantization = std::move(quantization);
-    }
   }
 
   /// Ends the current instruction with these results.
@@ -176,8 +161,33 @@ class Tracer {
 
 }  // namespace
 
+void set_type(Slot& slot, Type type) {
+  slot.type = std::move(type);
+  if (slot.type.is_container()) slot.type.shape.emplace();
+  if (const std::optional<Ints> sizes = slot.type.sizes())
+    slot.bytes = byte_size(slot.type.dtype, *sizes);
+  if (slot.type.is_container()) slot.bytes = sizeof(Containers::Handle);
+  if (slot.type.growing) slot.bytes = sizeof(void*);
+}
+
+void fold(const Call& call, Types& results) {
+  for (size_t i = 0; i < call.input_count(); ++i) {
+    if (call.has(i) && !is_known(call.input(i))) return;
+  }
+  for (const Type& type : results) {
+    if (is_known(type) || byte_size(type.dtype, *type.sizes()) > kMaxFoldedBytes) return;
+  }
+  const auto tensors = evaluate(call, results);
+  for (size_t i = 0; tensors && i < results.size(); ++i) {
+    auto quantization = std::move(results[i].quantization);
+    results[i] = Type((*tensors)[i]);
+    results[i].quantization = std::move(quantization);
+  }
+}
+
 std::shared_ptr<Segment> plan_first(const Routine& routine, const Types& arguments,
-                                    std::span<const uint32_t> wanted, bool fuse) {
+                                    std::span<const uint32_t> wanted, bool fuse,
+                                    std::shared_ptr<Segment> spare) {
   Tracer tracer({}, wanted);
   Position& position = tracer.position();
   std::vector<Slot*> registers(routine.register_count);
@@ -187,11 +197,12 @@ std::shared_ptr<Segment> plan_first(const Routine& routine, const Types& argumen
   position.levels.push_back({&routine, 0, std::move(registers)});
   if (!wanted.empty())
     position.needed = std::make_shared<std::vector<bool>>(routine.needed_for(wanted));
-  return tracer.finish(fuse);
+  return tracer.finish(fuse, std::move(spare));
 }
 
 std::shared_ptr<Segment> plan_next(const Segment& previous, const Types& answers,
-                                   std::span<const uint32_t> wanted, bool fuse) {
+                                   std::span<const uint32_t> wanted, bool fuse,
+                                   std::shared_ptr<Segment> spare) {
   Tracer tracer(previous.rest, wanted);
   std::vector<Slot*> copies(previous.slots.size());
   for (Position::Level& level : tracer.position().levels) {
@@ -205,11 +216,11 @@ std::shared_ptr<Segment> plan_next(const Segment& previous, const Types& answers
   auto answer = answers.begin();
   for (const auto* awaited : {&previous.awaited_contents, &previous.awaited_shapes}) {
     for (const Slot* slot : *awaited) {
-      if (Slot* copy = copies[slot->index]) Tracer::set_type(*copy, *answer);
+      if (Slot* copy = copies[slot->index]) set_type(*copy, *answer);
       ++answer;
     }
   }
-  return tracer.finish(fuse);
+  return tracer.finish(fuse, std::move(spare));
 }
 
 }  // namespace siskin

@@ -18,6 +18,13 @@ bool takes_epilogue(const Step& step) {
          step.outputs[0]->type.dtype == DType::Float32;
 }
 
+/// A stream lets a cache grow in place only if any other step on it serves for its shape alone.
+bool is_idle(const Step& step) {
+  if (step.inputs.empty() || !step.inputs[0] || !step.inputs[0]->type.growing)
+    return std::ranges::all_of(step.outputs, [](const Slot* slot) { return slot->bytes == 0; });
+  return !step.outputs[0]->type.growing;
+}
+
 /// Walks the steps from last to first, so that all users of a value are settled before its
 /// producer.
 class TaskPlanner {
@@ -31,8 +38,8 @@ class TaskPlanner {
   void prepare_all(bool fuse) {
     for (size_t i = steps_.size(); i-- > 0;) {
       Step& step = steps_[i];
-      if (!step.instruction || step.instruction->node->op() == Op::Loop) continue;
-      if (std::ranges::all_of(step.outputs, [](const Slot* slot) { return slot->bytes == 0; })) {
+      if (!step.instruction || primitive(step.instruction->node->op()).is(kOwnsResults)) continue;
+      if (is_idle(step)) {
         step.instruction = nullptr;
         continue;
       }
@@ -98,7 +105,10 @@ class TaskPlanner {
     Step joined;
     joined.instruction = (head ? head : group.front())->instruction;
     joined.outputs = last.outputs;
-    if (head) joined.inputs = head->inputs;
+    if (head) {
+      joined.inputs = head->inputs;
+      joined.parts = head->parts;
+    }
     const size_t own_inputs = joined.inputs.size();
     auto chain = std::make_shared<Chain>(last.outputs[0]->type);
     std::vector<const Slot*> results;
@@ -117,6 +127,7 @@ class TaskPlanner {
       }
       chain->add(member->instruction->node->attrs(), sources);
       results.push_back(member->outputs[0]);
+      joined.parts.push_back(member->parts[0]);
       if (member->instruction != joined.instruction) joined.fused.push_back(member->instruction);
     }
     chain->finish();

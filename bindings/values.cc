@@ -1,0 +1,123 @@
+// What is more than an array of numbers crosses here: strings, containers, and calls of the host.
+
+#include <emscripten/bind.h>
+
+#include "base/error.h"
+#include "conversions.h"
+#include "errors.h"
+#include "graph/strings.h"
+#include "runtime/run.h"
+
+namespace siskin::bindings {
+namespace {
+
+using emscripten::val;
+
+val view_of(const Buffer& buffer) {
+  return val(emscripten::typed_memory_view(buffer.size(), buffer.as<uint8_t>()));
+}
+
+size_t length_of(const val& array) { return array["length"].as<size_t>(); }
+
+/// `{dtype, shape, data}`, where the data are strings, a view of bytes, or missing.
+val describe(const Type& type) {
+  if (type.dtype == DType::Undefined) return val::null();
+  val tensor = val::object();
+  tensor.set("dtype", val::u8string(name_of(type.dtype)));
+  const auto size_or_null = [](Dim dim) {
+    return dim.known() ? val(static_cast<double>(dim.value())) : val::null();
+  };
+  tensor.set("shape", type.shape ? to_array(*type.shape, size_or_null) : val::null());
+  if (!type.data) return tensor;
+  tensor.set("data", type.dtype == DType::String
+                         ? to_array(type.constant()->as<uint32_t>(), text_of)
+                         : view_of(*type.data));
+  return tensor;
+}
+
+DType dtype_named(const std::string& name) {
+  for (int64_t number = 0; number <= UINT8_MAX; ++number) {
+    const std::optional<DType> dtype = dtype_from_number(number);
+    if (dtype && name == name_of(*dtype)) return *dtype;
+  }
+  run_failed("there is no dtype \"{}\"", {name});
+}
+
+/// The other way, with -1 for an unknown dimension. The data need not fit the shape yet.
+Type read(const val& tensor, StringLease* strings) {
+  Type type(dtype_named(tensor["dtype"].as<std::string>()));
+  if (const val shape = tensor["shape"]; !shape.isUndefined()) {
+    type.shape.emplace();
+    for (size_t i = 0; i < length_of(shape); ++i) {
+      type.shape->emplace_back(static_cast<int64_t>(shape[i].as<double>()));
+    }
+  }
+  if (!strings) return type;
+  const val data = tensor["data"];
+  const size_t length = length_of(data);
+  const bool is_text = type.dtype == DType::String;
+  type.data = std::make_shared<Buffer>(uint64_t{length} * (is_text ? sizeof(uint32_t) : 1));
+  if (!is_text) view_of(*type.data).call<void>("set", data);
+  for (size_t i = 0; is_text && i < length; ++i) {
+    type.data->as<uint32_t>()[i] = strings->intern(data[i].as<std::string>());
+  }
+  return type;
+}
+
+Types read_all(const val& tensors, StringLease* strings) {
+  Types types;
+  for (size_t i = 0; i < length_of(tensors); ++i) types.push_back(read(tensors[i], strings));
+  return types;
+}
+
+double set_value(Handle handle, size_t index, const val& tensors) {
+  return guarded([&] {
+    Run& run = *object_at<Run>(handle);
+    StringLease& strings = run.renew_strings(index);
+    run.set_value(index,
+                  tensors.isNull() ? std::nullopt : std::optional(read_all(tensors, &strings)));
+    return 0;
+  });
+}
+
+double get_value(Handle run, size_t index, val into) {
+  return guarded([&] {
+    const std::optional<Types> tensors = object_at<Run>(run)->value(index);
+    into.set("tensors", tensors ? to_array(*tensors, describe) : val::null());
+    return 0;
+  });
+}
+
+double get_question(Handle asker, bool is_loader, val into) {
+  return guarded([&] {
+    const HostQuestion* question =
+        is_loader ? object_at<Loader>(asker)->question() : object_at<Run>(asker)->question();
+    if (!question) return 0;
+    into.set("name", question->name);
+    into.set("operands", to_array(question->operands, describe));
+    return 1;
+  });
+}
+
+double answer(Handle asker, bool is_loader, const val& tensors) {
+  return guarded([&] {
+    if (is_loader) {
+      object_at<Loader>(asker)->answer(read_all(tensors, nullptr));
+    } else {
+      Run& run = *object_at<Run>(asker);
+      run.answer(read_all(tensors, &run.strings()));
+    }
+    return 0;
+  });
+}
+
+}  // namespace
+
+EMSCRIPTEN_BINDINGS(values) {
+  emscripten::function("setValue", set_value);
+  emscripten::function("getValue", get_value);
+  emscripten::function("getQuestion", get_question);
+  emscripten::function("answer", answer);
+}
+
+}  // namespace siskin::bindings

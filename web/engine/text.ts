@@ -1,0 +1,141 @@
+// The operations on strings that JavaScript's own library serves.
+import type { BoxedTensor, Question } from './boxes.ts';
+import { arrayOf, type DType, type Elements } from './dtypes.ts';
+import { asSiskinError, SiskinError } from './errors.ts';
+
+interface Attributes {
+  pattern: string;
+  delimiter?: string;
+  maxsplit?: number;
+  case_change_action?: string;
+  is_case_sensitive?: number;
+  locale?: string;
+  stopwords?: string[];
+}
+
+type TextFunction = (texts: string[], attributes: Attributes, others: string[]) => BoxedTensor[];
+
+const list = (dtype: DType, values: unknown[], shape = [values.length]): BoxedTensor => ({
+  dtype,
+  shape,
+  data:
+    dtype === 'string' ? (values as string[]) : new (arrayOf(dtype))(values as unknown as Elements),
+});
+
+const RE2_PIECES: Record<string, string> = {
+  '.': '[^\\n]',
+  '\\A': '^',
+  '\\z': '$',
+  '\\s': '[\\t\\n\\f\\r ]',
+  '\\S': '[^\\t\\n\\f\\r ]',
+  '(?P<': '(?<',
+};
+
+/** The `u` flag refuses what JavaScript would read in another way than RE2. */
+function compile(pattern: string): RegExp {
+  const [, flags = '', body = ''] = /^(?:\(\?([ims]+)\))?(.*)/s.exec(pattern) ?? [];
+  let inClass = false;
+  const source = body.replace(/\\[pP]\w|\\.|\(\?P<|[.[\]]/gs, (piece) => {
+    if (piece === '[' || piece === ']') inClass = piece === '[';
+    if (/^\\p\w/i.test(piece)) return `${piece.slice(0, 2)}{${piece[2]}}`;
+    if (/^\\\W|\\_/.test(piece)) return `\\u{${piece.charCodeAt(1).toString(16)}}`;
+    if (inClass) return piece === '\\s' ? '\\t\\n\\f\\r ' : piece;
+    return piece === '.' && flags.includes('s') ? piece : (RE2_PIECES[piece] ?? piece);
+  });
+  try {
+    return new RegExp(`(?:${new RegExp(source, 'u').source})(?![^])`, `uy${flags}`);
+  } catch (cause) {
+    throw asSiskinError(cause, 'UNSUPPORTED', 'RegexFullMatch cannot take its pattern');
+  }
+}
+
+function split(text: string, { delimiter, maxsplit = -1 }: Attributes): string[] {
+  const limit = maxsplit < 0 ? Infinity : maxsplit;
+  if (delimiter) {
+    const parts = text.split(delimiter);
+    return parts.length > limit ? [...parts.splice(0, limit), parts.join(delimiter)] : parts;
+  }
+  const words = [...text.matchAll(/\S+/g)];
+  const parts = words.slice(0, limit).map(([word]) => word);
+  const rest = words[limit];
+  return rest ? [...parts, text.slice(rest.index).trimEnd()] : parts;
+}
+
+/** As C's "%.8g", which ONNX Runtime uses. */
+function print(value: number | bigint): string {
+  if (typeof value === 'bigint' || Number.isNaN(value)) return `${value}`;
+  if (!Number.isFinite(value)) return value > 0 ? 'INF' : '-INF';
+  const [digits, power = ''] = value.toExponential(7).split('e');
+  if (+power >= -4 && +power < 8) return Object.is(value, -0) ? '-0' : `${+value.toPrecision(8)}`;
+  return `${Number(digits)}e${power[0]}${power.slice(1).padStart(2, '0')}`;
+}
+
+function parse(text: string): number {
+  const number = Number(text.replace(/inf(inity)?/i, 'Infinity'));
+  if (text.trim() && (!Number.isNaN(number) || /^[+-]?nan$/i.test(text))) return number;
+  throw new SiskinError('RUN_FAILED', `the string ${JSON.stringify(text)} is no number.`);
+}
+
+const parseInteger = (text: string) =>
+  BigInt(/^[+-]?\d+$/.test(text) ? text : Math.trunc(parse(text)));
+
+const FUNCTIONS: Record<string, TextFunction> = {
+  '#concat': (texts, _, ends) => [
+    list(
+      'string',
+      texts.map((text, at) => text + ends[at]),
+    ),
+  ],
+  '#match'(texts, { pattern }) {
+    const expression = compile(pattern);
+    return [
+      list(
+        'bool',
+        texts.map((text) => text.search(expression) === 0),
+      ),
+    ];
+  },
+  '#split'(texts, attributes) {
+    const rows = texts.map((text) => split(text, attributes));
+    const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+    const padded = rows.flatMap((row) => Array.from({ length: width }, (_, at) => row[at] ?? ''));
+    return [
+      list('string', padded, [rows.length, width]),
+      list(
+        'int64',
+        rows.map((row) => BigInt(row.length)),
+      ),
+    ];
+  },
+  '#normalize'(texts, { case_change_action: action, is_case_sensitive, locale, stopwords = [] }) {
+    // Only these languages have rules of their own for letter case.
+    const language = /^(tr|az|lt)/.exec(locale ?? '')?.[0] ?? 'en';
+    const lower = (text: string) => text.toLocaleLowerCase(language);
+    const key = is_case_sensitive ? String : lower;
+    const stops = new Set(stopwords.map((word) => key(word)));
+    const kept = texts
+      .filter((text) => !stops.has(key(text)))
+      .map((text) =>
+        action === 'UPPER'
+          ? text.toLocaleUpperCase(language)
+          : action === 'LOWER'
+            ? lower(text)
+            : text,
+      );
+    return [list('string', kept.length > 0 ? kept : [''])];
+  },
+  '#print': (numbers) => [list('string', Array.from(numbers as unknown as number[], print))],
+  '#parseFloats': (texts) => [list('float64', texts.map(parse))],
+  '#parseIntegers': (texts) => [list('int64', texts.map(parseInteger))],
+};
+
+/** Undefined for a question that is not for the package itself. */
+export function answerAboutText({ name, inputs, attributes }: Question): BoxedTensor[] | undefined {
+  if (!Object.hasOwn(FUNCTIONS, name)) return undefined;
+  try {
+    const [texts, others] = inputs.map((input) => input?.data) as [string[], string[]];
+    return FUNCTIONS[name]?.(texts, attributes as unknown as Attributes, others);
+  } catch (cause) {
+    throw asSiskinError(cause, 'RUN_FAILED', 'an operation on strings failed');
+  }
+}
