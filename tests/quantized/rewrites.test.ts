@@ -1,4 +1,5 @@
 // Graphs with QuantizeLinear and DequantizeLinear run on the integers, and keep their results.
+import { convert, load } from 'siskin';
 import { node } from '../support/onnx-writer.ts';
 import { elementCount, scalar, vector } from '../support/tensors.ts';
 import { Graph } from './graph.ts';
@@ -107,6 +108,19 @@ test('layout changes and padding vanish between quantized layers', async () => {
     ...['Transpose', 'IntegerConv', 'IntegerConv', 'IntegerBinary', 'Lookup', 'Pool'],
     ...['IntegerConv', 'Dequantize', 'Transpose'],
   ]);
+});
+
+test('a converted model keeps its weights as bytes, and its results', async () => {
+  const g = new Graph(2);
+  const x = g.activations('uint8', [1, 200, 4, 4]);
+  const file = g.file(
+    g.quantized(g.op('Conv', [x, g.weights('int8', [100, 200, 1, 1], 0)]), 'int8', 9),
+  );
+  const converted = await convert(file);
+  expect(converted.length).toBeLessThan(1.3 * 100 * 200);
+  const models = [await load(file), await load(converted)];
+  expect(await models[1].run(g.inputs)).toEqual(await models[0].run(g.inputs));
+  for (const model of models) model.dispose();
 });
 
 describe.each(TYPES)('on %s', (dtype) => {

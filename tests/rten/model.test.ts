@@ -35,6 +35,13 @@ const CASES = {
     outputs: { y: 'float32' },
     runs: [{ x: floats(1, 2, 9) }],
   },
+  'an equation': {
+    inputs: { x: ['float32', [2, 3]] },
+    initializers: { w: floats(4, 3) },
+    nodes: [node('Einsum', ['x', 'w'], 'y', { equation: 'ij,kj->ki' })],
+    outputs: { y: 'float32' },
+    runs: [{ x: floats(2, 3) }],
+  },
   'a branch inside a loop that reads the outermost graph': {
     inputs: { x: ['float32', [2]], limit: ['int64', []] },
     initializers: { go: scalar('bool', 1), most: scalar('int64', 9), two: scalar('int64', 2) },
@@ -222,7 +229,7 @@ test.each([1, 2])('version %i is INVALID_MODEL wherever it is cut short', async 
 
 test('with any one byte changed, a file runs or gets a coded error', async () => {
   const codes = new Set();
-  for (const i of [0, 2]) {
+  for (const i of [0, 3]) {
     const inputs = inRtenTypes(Object.values(CASES)[i].runs[0]);
     for (const [at, byte] of files[i][1].entries()) {
       const file = Uint8Array.from(files[i][1]).fill(byte ^ (1 << random.int(0, 7)), at, at + 1);

@@ -126,8 +126,8 @@ test('what rten-convert makes of the backend tests gives their outputs', async (
   );
   const schema = [...table.matchAll(/\{"(\w+)"/g)].map(([, name]) => name);
   expect(schema).toHaveLength(145);
-  // model.test.ts has these.
-  expect(schema.filter((op) => !covered.has(op)).sort()).toEqual([]);
+  const inModelTest = /^(Einsum|Multinomial|Random.*)$/;
+  expect(schema.filter((op) => !covered.has(op) && !inModelTest.test(op))).toEqual([]);
 }, 600_000);
 
 test.each(Object.keys(NEWEST))('%s, written by its numbers, gives the same', async (op) => {

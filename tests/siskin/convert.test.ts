@@ -134,6 +134,23 @@ test('a model that cannot run is refused as by load', async () => {
   await expect(convert(model)).rejects.toMatchObject(failure('UNSUPPORTED', 'com.acme.Warp'));
 });
 
+test('a custom operator is saved by name, and must be supplied again', async () => {
+  const model = writeModel({
+    opset: { '': 17, 'com.acme': 1 },
+    inputs: { x: ['float32', [2]] },
+    nodes: [node('com.acme.Times', ['x'], 'y', { by: 3 })],
+    outputs: { y: 'float32' },
+  });
+  const times = {
+    outputs: ([x]) => [x],
+    run: ([x], { by }) => [{ ...x, data: x.data.map((each) => each * by) }],
+  };
+  const options = { customOps: { 'com.acme.Times': times } };
+  const bytes = await convert(model, options);
+  expect([...(await runOnce(bytes, { x: [1, 2] }, options)).y.data]).toEqual([3, 6]);
+  await expect(load(bytes)).rejects.toMatchObject(failure('UNSUPPORTED', 'com.acme.Times'));
+});
+
 test("the caller's bytes stay theirs, and a signal or a wrong option stops it", async () => {
   expect(original.length).toBeGreaterThan(0);
   expect(await codeOf(convert(original, { signal: AbortSignal.abort() }))).toBe('ABORTED');

@@ -1,6 +1,6 @@
 """Writes TFLite files with LiteRT's own schema, and runs them on its interpreter.
 
-Each line of standard input is a JSON request, and gets one line in reply.
+Each line of standard input is a JSON list of a command and its arguments, and gets one line in reply.
 """
 
 import base64
@@ -52,7 +52,9 @@ def pack(model: schema.ModelT) -> bytes:
 
 def pack_with_buffers_after(model: schema.ModelT) -> bytes:
     """The layout of files over 2 GB: each buffer is an offset past the FlatBuffer."""
-    moved = [(each, each.data.tobytes()) for each in model.buffers if each.data is not None]
+    moved = [
+        (each, each.data.tobytes()) for each in model.buffers if each.data is not None
+    ]
     for buffer, data in moved:
         buffer.data, buffer.offset, buffer.size = None, 1, len(data)
     length = len(pack(model))
@@ -64,11 +66,10 @@ def pack_with_buffers_after(model: schema.ModelT) -> bytes:
     return pack(model) + tail
 
 
-def write(request: Json) -> str:
-    model = request["model"]
+def write(model: schema.ModelT, buffers_after: bool) -> str:
     for code in model.operatorCodes:
         code.deprecatedBuiltinCode = min(code.builtinCode, 127)
-    content = pack_with_buffers_after(model) if request["buffersAfter"] else pack(model)
+    content = pack_with_buffers_after(model) if buffers_after else pack(model)
     return base64.b64encode(content).decode()
 
 
@@ -87,37 +88,83 @@ def to_tensor(array: np.ndarray) -> Json:
     return {"dtype": array.dtype.name, "shape": array.shape, "data": data}
 
 
+def output_of(interpreter: Interpreter, port: Json) -> np.ndarray:
+    if math.prod(port["shape"]) == 0:
+        return np.zeros(port["shape"], port["dtype"])
+    return np.asarray(interpreter.get_tensor(port["index"]))
+
+
 def run_once(interpreter: Interpreter, inputs: Json) -> Json:
     ports = interpreter.get_input_details()
     for port in ports:
         if list(port["shape"]) != inputs[port["name"]]["shape"]:
-            interpreter.resize_tensor_input(port["index"], inputs[port["name"]]["shape"])
+            interpreter.resize_tensor_input(
+                port["index"], inputs[port["name"]]["shape"]
+            )
             interpreter.allocate_tensors()
     for port in ports:
         if math.prod(inputs[port["name"]]["shape"]) > 0:
             interpreter.set_tensor(port["index"], to_array(inputs[port["name"]]))
     interpreter.invoke()
     return {
-        port["name"]: to_tensor(np.asarray(interpreter.get_tensor(port["index"])))
+        port["name"]: to_tensor(output_of(interpreter, port))
         for port in interpreter.get_output_details()
     }
 
 
-def run(request: Json) -> list[Json]:
+def run(file: bytes, runs: list[Json], kernels: str) -> list[Json]:
     interpreter = Interpreter(
-        model_content=request["file"],
-        experimental_op_resolver_type=RESOLVERS[request["kernels"]],
+        model_content=file,
+        experimental_op_resolver_type=RESOLVERS[kernels],
         num_threads=1,
     )
     interpreter.allocate_tensors()
-    return [run_once(interpreter, inputs) for inputs in request["runs"]]
+    return [run_once(interpreter, inputs) for inputs in runs]
+
+
+def cut_out_custom(file: bytes) -> Json:
+    """Removes the custom operators: what they take becomes outputs, and what they give inputs."""
+    model = schema.ModelT.InitFromPackedBuf(file, 0)
+    graph = model.subgraphs[0]
+    cut = []
+    for op in list(graph.operators):
+        if name := model.operatorCodes[op.opcodeIndex].customCode:
+            graph.operators.remove(op)
+            graph.inputs = [*graph.inputs, *op.outputs]
+            graph.outputs = list(dict.fromkeys([*graph.outputs, *op.inputs]))
+            has_options = op.customOptions is not None and len(op.customOptions) > 0
+            result = graph.tensors[op.outputs[0]]
+            cut.append(
+                {
+                    "op": name.decode(),
+                    "options": flexbuffers.Loads(bytes(op.customOptions))
+                    if has_options
+                    else {},
+                    "inputs": [graph.tensors[i].name.decode() for i in op.inputs],
+                    "output": result.name.decode(),
+                    "shape": result.shape.tolist(),
+                }
+            )
+    for code in model.operatorCodes:
+        if code.customCode:
+            code.__init__()
+    return {"file": base64.b64encode(pack(model)).decode(), "cut": cut}
+
+
+def builtins() -> list[str]:
+    return [name for name in vars(schema.BuiltinOperator) if name.isupper()]
+
+
+COMMANDS = {
+    command.__name__: command for command in (write, run, cut_out_custom, builtins)
+}
 
 
 def main() -> None:
     for line in sys.stdin:
         try:
-            request = json.loads(line, object_hook=revive)
-            reply = {"result": write(request) if "model" in request else run(request)}
+            command, *arguments = json.loads(line, object_hook=revive)
+            reply = {"result": COMMANDS[command](*arguments)}
         except (AttributeError, KeyError, RuntimeError, TypeError, ValueError) as error:
             reply = {"error": repr(error)}
         print(json.dumps(reply), flush=True)

@@ -61,8 +61,8 @@ async function exchange(request: object) {
   return result;
 }
 
-/** Sends a request to litert.py. */
-export function askLiteRt(request: object) {
+/** Calls one of the commands of litert.py. */
+export function askLiteRt(...request: [command: string, ...unknown[]]) {
   const reply = queue.then(() => exchange(request));
   queue = reply.catch(() => {});
   return reply;
@@ -79,7 +79,7 @@ export type Kernels = 'reference' | 'builtin' | 'xnnpack';
 
 /** The runs follow each other on one interpreter, so variables last. */
 export async function runLiteRt(file: Uint8Array, runs: Tensors[], kernels: Kernels = 'reference') {
-  const results: object[] = await askLiteRt({ file, runs, kernels });
+  const results: object[] = await askLiteRt('run', file, runs, kernels);
   return results.map((outputs): Tensors => {
     return Object.fromEntries(Object.entries(outputs).map(([name, t]) => [name, decode(t)]));
   });

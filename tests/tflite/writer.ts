@@ -127,11 +127,15 @@ function writeGraph(graph: GraphSpec, codes: string[], buffers: object[]) {
   });
 }
 
+/** The operators whose first version LiteRT or MediaPipe has dropped. */
+const SECOND_VERSION = /^(BROADCAST_TO|Landmarks2|Transform)/;
+
 function writeCode(op: string) {
   const isCustom = /[a-z]/.test(op);
   return table('OperatorCode', {
     builtinCode: member('BuiltinOperator', isCustom ? 'CUSTOM' : op),
     customCode: isCustom ? op : undefined,
+    version: SECOND_VERSION.test(op) ? 2 : 1,
   });
 }
 
@@ -158,5 +162,5 @@ export async function writeTflite(spec: ModelSpec): Promise<Uint8Array> {
     buffers,
     signatureDefs,
   });
-  return fromBase64(await askLiteRt({ model, buffersAfter: spec.buffersAfter ?? false }));
+  return fromBase64(await askLiteRt('write', model, spec.buffersAfter ?? false));
 }

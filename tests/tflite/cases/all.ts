@@ -1,0 +1,17 @@
+import { ARITHMETIC } from './arithmetic.ts';
+import { CONTROL } from './control.ts';
+import { CUSTOM } from './mediapipe.ts';
+import { MOVEMENT } from './movement.ts';
+import { PRODUCTS } from './products.ts';
+import { RECURRENT } from './recurrent.ts';
+import { REDUCTIONS } from './reductions.ts';
+
+export const CASES = [
+  ARITHMETIC,
+  PRODUCTS,
+  MOVEMENT,
+  REDUCTIONS,
+  RECURRENT,
+  CONTROL,
+  CUSTOM,
+].flat();
