@@ -171,6 +171,13 @@ void compare_winograd(const char* name, int64_t size, int64_t channels) {
           c.prepared(conv::pack_winograd, conv::prepare_winograd));
 }
 
+void compare_pruned(const char* name, int64_t size, int64_t channels, float density) {
+  const Convolution c(size, channels, 1, 1, 1);
+  for (float& weight : c.weights.as<float>()) weight = weight + 0.5f < density ? weight : 0;
+  compare(name, c.flops(), c.y, c.prepared(conv::pack_dense, conv::prepare_dense),
+          c.prepared(conv::pack_pruned, conv::prepare_pruned));
+}
+
 }  // namespace
 }  // namespace siskin
 
@@ -183,6 +190,9 @@ int main() {
   compare_depthwise("depthwise 3×3, 56² × 96", 58, 96, 3, 1);
   compare_depthwise("depthwise 3×3, stride 2, 28² × 96", 57, 96, 3, 2);
   compare_depthwise("depthwise 5×5, 14² × 240", 18, 240, 5, 1);
+  compare_pruned("1×1 with 70% zeros, 48² × 32", 48, 32, 0.3f);
+  compare_pruned("1×1 with 50% zeros, 24² × 128", 24, 128, 0.5f);
+  compare_pruned("1×1 with 85% zeros, 12² × 256", 12, 256, 0.15f);
   compare_winograd("Winograd, 64² × 12", 66, 12);
   compare_winograd("Winograd, 56² × 64", 58, 64);
   compare_winograd("Winograd, 14² × 256", 16, 256);

@@ -30,7 +30,9 @@ export async function firefoxBinary(): Promise<string> {
   if (!find()) await installAsRoot('firefox-esr');
   const path = find();
   if (path) return path;
-  throw new ScriptError('The slow tests need Firefox on PATH (on Debian: sudo apt-get install firefox-esr).');
+  throw new ScriptError(
+    'The slow tests need Firefox on PATH (on Debian: sudo apt-get install firefox-esr).',
+  );
 }
 
 /** The path of Chromium, which root installs with apt if it is missing. */

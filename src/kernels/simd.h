@@ -10,6 +10,13 @@
 /// Keeps an inner kernel a call of its own: V8 optimizes a function only for its next call.
 #define SISKIN_KERNEL [[gnu::noinline]]
 
+/// Has the compiler vectorize the loop that follows, for types too rare to write vector code for.
+#ifdef __wasm__
+#define SISKIN_VECTORIZE _Pragma("clang loop vectorize(assume_safety) interleave(disable)")
+#else
+#define SISKIN_VECTORIZE
+#endif
+
 namespace siskin::simd {
 
 /// Four lanes, with the language's arithmetic and comparison operators.

@@ -68,7 +68,9 @@ function groupQueryAttention(r: Choices) {
   const scores = room === 0 ? r.pick([0, 0, 2]) : 0;
   return {
     operands: [
-      ...(isPacked ? [operand(heads + 2 * groups), null, null] : [heads, groups, groups].map(operand)),
+      ...(isPacked
+        ? [operand(heads + 2 * groups), null, null]
+        : [heads, groups, groups].map(operand)),
       cache(),
       cache(),
       vector('int32', Array(batch).fill(total - 1)),
@@ -98,7 +100,14 @@ function padding(r: Choices, keys: number, withStarts: boolean) {
   const { batch, queries } = r;
   const ends = r.tensor('int32', [batch], [1, keys]);
   const bounds = vector('int32', [...ends.data, ...ends.data.map((end) => r.int(0, end - 1))]);
-  const flags = r.tensor('int32', r.pick([[batch, keys], [batch, queries, keys]]), [0, 1]);
+  const flags = r.tensor(
+    'int32',
+    r.pick([
+      [batch, keys],
+      [batch, queries, keys],
+    ]),
+    [0, 1],
+  );
   // Where all keys are masked, the scores drown in the mask's value.
   for (let i = 0; i < flags.data.length; i += keys) flags.data[i] = 1;
   return r.pick([null, ends, flags, withStarts ? bounds : ends]);
@@ -110,7 +119,9 @@ function multiHeadAttention(r: Choices) {
   const fresh = form === 'cross' || form === 'projected' ? 9 : queries;
   const keys = fresh + (form === 'past' ? r.past : 0);
   const operand = () =>
-    form === 'projected' ? r.floats(batch, heads, fresh, size) : r.floats(batch, fresh, heads * size);
+    form === 'projected'
+      ? r.floats(batch, heads, fresh, size)
+      : r.floats(batch, fresh, heads * size);
   const cache = () => form === 'past' && r.floats(batch, heads, r.past, size);
   return {
     operands: [
@@ -137,7 +148,8 @@ function projectingAttention(r: Choices, isQuantized = false) {
   const { batch, groups: heads, queries, size } = r;
   const past = r.maybe(r.floats(2, batch, heads, r.past, size));
   const keys = queries + (past ? r.past : 0);
-  const sizes = !past && !isQuantized ? r.maybe([size, size, 5].map((each) => each * heads)) : undefined;
+  const sizes =
+    !past && !isQuantized ? r.maybe([size, size, 5].map((each) => each * heads)) : undefined;
   const width = sizes ? sizes[0] + sizes[1] + sizes[2] : 3 * heads * size;
   const unidirectional = r.flag();
   const mask = padding(r, keys, !unidirectional);
@@ -162,7 +174,12 @@ function projectingAttention(r: Choices, isQuantized = false) {
         past,
         !past && r.maybe(r.floats(...r.narrowed([batch, heads]), queries, keys)),
       ];
-  const attributes = { num_heads: heads, unidirectional, qkv_hidden_sizes: sizes, scale: r.maybe(float(0.4)) };
+  const attributes = {
+    num_heads: heads,
+    unidirectional,
+    qkv_hidden_sizes: sizes,
+    scale: r.maybe(float(0.4)),
+  };
   return { operands, attributes, results: past ? 2 : 1 };
 }
 
@@ -177,7 +194,11 @@ function rotaryEmbedding(r: Choices) {
       table(),
       table(),
     ],
-    attributes: { interleaved: r.flag(), rotary_embedding_dim: turned, num_heads: turned ? heads : undefined },
+    attributes: {
+      interleaved: r.flag(),
+      rotary_embedding_dim: turned,
+      num_heads: turned ? heads : undefined,
+    },
   };
 }
 
@@ -185,7 +206,12 @@ function skipNormalization(r: Choices, parameters: number) {
   const shape = [r.batch, r.queries, r.size + 2];
   const optional = Array.from({ length: parameters }, () => r.maybe(r.floats(shape[2])));
   return {
-    operands: [r.floats(...shape), r.floats(...shape.slice(r.int(0, 1))), r.floats(shape[2]), ...optional],
+    operands: [
+      r.floats(...shape),
+      r.floats(...shape.slice(r.int(0, 1))),
+      r.floats(shape[2]),
+      ...optional,
+    ],
     attributes: { epsilon: r.maybe(float(0.1)) },
     results: 4,
     // The oracle leaves the statistics unwritten.
@@ -225,8 +251,18 @@ function fusedConv(r: Choices) {
     ['HardSigmoid', [0.3, 0.4]],
   ]);
   return {
-    operands: [r.floats(1, 4, 5, 6), r.floats(6, 2, 3, 3), r.maybe(r.floats(6)), r.maybe(r.floats(1, 6, 5, 4))],
-    attributes: { activation, activation_params: parameters && floats(parameters), group: 2, pads: [1, 0, 1, 0] },
+    operands: [
+      r.floats(1, 4, 5, 6),
+      r.floats(6, 2, 3, 3),
+      r.maybe(r.floats(6)),
+      r.maybe(r.floats(1, 6, 5, 4)),
+    ],
+    attributes: {
+      activation,
+      activation_params: parameters && floats(parameters),
+      group: 2,
+      pads: [1, 0, 1, 0],
+    },
   };
 }
 
@@ -257,14 +293,23 @@ const CASES = [
     (r) => {
       const axis = r.pick([-1, 1]);
       const operands = [r.floats(2, 3, 5), r.floats(...[2, 3, 5].slice(axis))];
-      return { operands, attributes: { axis, epsilon: r.maybe(float(0.1)) }, results: 2, opset: 17 };
+      return {
+        operands,
+        attributes: { axis, epsilon: r.maybe(float(0.1)) },
+        results: 2,
+        opset: 17,
+      };
     },
   ],
   ['com.microsoft.EmbedLayerNormalization', 10, embedNormalization],
   ['com.microsoft.Gelu', 1, (r) => ({ operands: [r.floats(3, 7)] })],
   ['com.microsoft.BiasGelu', 1, (r) => ({ operands: [r.floats(3, 7), r.floats(7)] })],
   ['com.microsoft.FastGelu', 4, (r) => ({ operands: [r.floats(3, 7), r.maybe(r.floats(7))] })],
-  ['com.microsoft.QuickGelu', 4, (r) => ({ operands: [r.floats(3, 7)], attributes: { alpha: r.maybe(float(2)) } })],
+  [
+    'com.microsoft.QuickGelu',
+    4,
+    (r) => ({ operands: [r.floats(3, 7)], attributes: { alpha: r.maybe(float(2)) } }),
+  ],
   ['com.microsoft.FusedConv', 16, fusedConv],
   ['com.microsoft.FusedMatMul', 16, fusedMatMul],
 ];
@@ -282,7 +327,8 @@ test.each(CASES)('%s agrees with ONNX Runtime', async (op, count, choose) => {
       (error) => error.message,
     );
     const shapes = operands.map((operand) => operand?.shape?.join('x') ?? '-');
-    if (difference) differences.push(`seed ${seed}: ${difference}; ${shapes} ${JSON.stringify(rest)}`);
+    if (difference)
+      differences.push(`seed ${seed}: ${difference}; ${shapes} ${JSON.stringify(rest)}`);
   }
   expect(differences.slice(0, 5)).toEqual([]);
 });

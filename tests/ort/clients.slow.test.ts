@@ -11,7 +11,11 @@ import { node, writeModel } from '../support/onnx-writer.ts';
 import { Random } from '../support/random.ts';
 import { vector } from '../support/tensors.ts';
 
-const CLIENTS = { '@huggingface/transformers': '4.3.2', '@ricky0123/vad-web': '0.0.31', '@gutenye/ocr-node': '1.4.8' };
+const CLIENTS = {
+  '@huggingface/transformers': '4.3.2',
+  '@ricky0123/vad-web': '0.0.31',
+  '@gutenye/ocr-node': '1.4.8',
+};
 const TEXT = 'Small birds eat seeds';
 
 /** One attention layer with a key-value cache, under the names that transformers.js expects. */
@@ -26,7 +30,12 @@ function decoder() {
     node('Transpose', [`${name}2`], name, { perm: [0, 2, 1, 3] }),
   ];
   return writeModel({
-    inputs: { input_ids: ids, position_ids: ids, 'past_key_values.0.key': cache, 'past_key_values.0.value': cache },
+    inputs: {
+      input_ids: ids,
+      position_ids: ids,
+      'past_key_values.0.key': cache,
+      'past_key_values.0.value': cache,
+    },
     initializers: {
       words: weights(50, 16),
       places: weights(32, 16),
@@ -66,7 +75,8 @@ async function projectFiles() {
     'models/minilm/onnx/model.onnx': await fetched(miniLmFiles.model),
     'models/minilm/tokenizer.json': await fetched(miniLmFiles.tokenizer),
     'models/minilm/tokenizer_config.json': await fetched(miniLmFiles.tokenizerConfig),
-    'models/decoder/config.json': '{ "model_type": "gpt2", "n_layer": 1, "n_head": 2, "n_embd": 16 }',
+    'models/decoder/config.json':
+      '{ "model_type": "gpt2", "n_layer": 1, "n_head": 2, "n_embd": 16 }',
     'models/decoder/generation_config.json': '{}',
     'models/decoder/onnx/model.onnx': decoder(),
   };
@@ -80,12 +90,21 @@ async function install(manifest, files) {
     await mkdir(dirname(join(folder, name)), { recursive: true });
     await writeFile(join(folder, name), content);
   }
-  await output('npm', ['install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'], folder);
+  await output(
+    'npm',
+    ['install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'],
+    folder,
+  );
   return folder;
 }
 
 const runInNode = async (folder) =>
-  JSON.parse((await output('env', ['ORT_DISABLE_TELEMETRY=1', process.execPath, 'node.js'], folder)).trim().split('\n').at(-1));
+  JSON.parse(
+    (await output('env', ['ORT_DISABLE_TELEMETRY=1', process.execPath, 'node.js'], folder))
+      .trim()
+      .split('\n')
+      .at(-1),
+  );
 
 let expected;
 let swapped;
@@ -95,8 +114,16 @@ beforeAll(async () => {
   const destination = await temporaryFolder();
   await output('npm', ['run', 'pack:ort', '--', '--pack-destination', destination]);
   const standIn = `file:${join(destination, ...(await readdir(destination)))}`;
-  const overrides = Object.fromEntries(['web', 'node', 'common'].map((name) => [`onnxruntime-${name}`, standIn]));
-  swapped = await install({ dependencies: { ...CLIENTS, siskin: `file:${await pack()}`, 'onnxruntime-common': standIn }, overrides }, files);
+  const overrides = Object.fromEntries(
+    ['web', 'node', 'common'].map((name) => [`onnxruntime-${name}`, standIn]),
+  );
+  swapped = await install(
+    {
+      dependencies: { ...CLIENTS, siskin: `file:${await pack()}`, 'onnxruntime-common': standIn },
+      overrides,
+    },
+    files,
+  );
   expected = await runInNode(await install({ dependencies: CLIENTS }, files));
 }, 600_000);
 
@@ -117,8 +144,14 @@ test('transformers.js, vad-web and ocr-node in Node', async () => {
 });
 
 test('transformers.js and vad-web in a page', async () => {
-  await output(resolve('node_modules/.bin/esbuild'), ['page.js', '--bundle', '--format=esm', '--outfile=bundle.js'], swapped);
-  const files = { '/index.html': '<!doctype html><script type="module" src="/bundle.js"></script>' };
+  await output(
+    resolve('node_modules/.bin/esbuild'),
+    ['page.js', '--bundle', '--format=esm', '--outfile=bundle.js'],
+    swapped,
+  );
+  const files = {
+    '/index.html': '<!doctype html><script type="module" src="/bundle.js"></script>',
+  };
   const { page } = await visit(`${(await serve({ folder: swapped, files })).origin}/index.html`);
   expectSame(await page.evaluate('outcome'));
 });

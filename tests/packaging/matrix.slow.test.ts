@@ -8,19 +8,27 @@ import { firefoxBinary } from '../../scripts/toolchain/chromium.ts';
 import { browser, ISOLATED, serve, visit } from '../browser/site.ts';
 import { createProject, output, pack, temporaryFolder } from './project.ts';
 
-const TOOLS = ['vite7@npm:vite@7.1.12', 'webpack@5.102.1', 'webpack-cli@6.0.1', 'publint@0.3.15', '@arethetypeswrong/cli@0.18.2'];
+const TOOLS = [
+  'vite7@npm:vite@7.1.12',
+  'webpack@5.102.1',
+  'webpack-cli@6.0.1',
+  'publint@0.3.15',
+  '@arethetypeswrong/cli@0.18.2',
+];
 
 // Firefox would otherwise look for updates and captive portals.
 const LOOPBACK_ONLY = 'user_pref("network.dns.disabled", true);';
 
-const html = (script, head = '') => `<!doctype html>${head}<script type="module" src="${script}"></script>`;
+const html = (script, head = '') =>
+  `<!doctype html>${head}<script type="module" src="${script}"></script>`;
 const program = (specifier) => `
   import { load } from '${specifier}';
   globalThis.outcome = load(new URL('/add.onnx', location.href)).then(async (model) => {
     const { sum } = await model.run({ a: [1, 2], b: [10, 20] });
     return { worker: model.worker, threaded: model.threads > 1, sum: [...sum.data] };
   });`;
-const IMPORT_MAP = '<script type="importmap">{"imports":{"siskin":"/node_modules/siskin/dist/index.js"}}</script>';
+const IMPORT_MAP =
+  '<script type="importmap">{"imports":{"siskin":"/node_modules/siskin/dist/index.js"}}</script>';
 
 const tarball = await pack();
 const project = await createProject(tarball, {
@@ -43,11 +51,26 @@ const project = await createProject(tarball, {
 await output('npm', ['install', '--prefer-offline', '--no-audit', '--no-fund', ...TOOLS], project);
 
 const script = (path, ...args) => output(process.execPath, [path, ...args], project);
-const VITES = { 7: join(project, 'node_modules/vite7/bin/vite.js'), 8: resolve('node_modules/vite/bin/vite.js') };
+const VITES = {
+  7: join(project, 'node_modules/vite7/bin/vite.js'),
+  8: resolve('node_modules/vite/bin/vite.js'),
+};
 
-for (const [major, vite] of Object.entries(VITES)) await script(vite, 'build', '--base', `/vite${major}/`, '--outDir', `vite${major}`);
-await script('node_modules/webpack/bin/webpack.js', './main.js', '--mode', 'production', '-o', 'webpack');
-await output(resolve('node_modules/.bin/esbuild'), ['main.js', '--bundle', '--format=iife', '--outdir=iife', '--log-level=error'], project);
+for (const [major, vite] of Object.entries(VITES))
+  await script(vite, 'build', '--base', `/vite${major}/`, '--outDir', `vite${major}`);
+await script(
+  'node_modules/webpack/bin/webpack.js',
+  './main.js',
+  '--mode',
+  'production',
+  '-o',
+  'webpack',
+);
+await output(
+  resolve('node_modules/.bin/esbuild'),
+  ['main.js', '--bundle', '--format=iife', '--outdir=iife', '--log-level=error'],
+  project,
+);
 const classic = (folder) => `<!doctype html><script src="/${folder}/main.js"></script>`;
 const files = { '/webpack.html': classic('webpack'), '/iife.html': classic('iife') };
 
@@ -57,7 +80,8 @@ async function outcomeAt(url) {
 }
 
 async function waitFor(find) {
-  for (let poll = 0; poll < 600 && !find(); poll++) await new Promise((wake) => setTimeout(wake, 100));
+  for (let poll = 0; poll < 600 && !find(); poll++)
+    await new Promise((wake) => setTimeout(wake, 100));
   return find();
 }
 
@@ -88,26 +112,41 @@ describe.each([
   });
 
   test("the user's own worker", async () => {
-    expect(await outcomeAt(`${(await site()).origin}/own-worker.html`)).toEqual({ ...expected, worker: false });
+    expect(await outcomeAt(`${(await site()).origin}/own-worker.html`)).toEqual({
+      ...expected,
+      worker: false,
+    });
   });
 
   test('a browser that reports 16 cores', async () => {
     const page = await browser.newPage();
-    await page.addInitScript("Object.defineProperty(navigator, 'hardwareConcurrency', { value: 16 })");
+    await page.addInitScript(
+      "Object.defineProperty(navigator, 'hardwareConcurrency', { value: 16 })",
+    );
     await page.goto(`${(await site()).origin}/mapped.html`);
     expect(await page.evaluate('outcome')).toEqual(expected);
     await page.close();
   });
 
   test.each(Object.entries(VITES))("Vite %s's development server", async (_, vite) => {
-    const env = { ...process.env, HEADERS: JSON.stringify(headers), NO_COLOR: '1', NODE_ENV: 'development' };
-    const server = spawn(process.execPath, [vite, '--host', '127.0.0.1', '--force'], { cwd: project, env });
+    const env = {
+      ...process.env,
+      HEADERS: JSON.stringify(headers),
+      NO_COLOR: '1',
+      NODE_ENV: 'development',
+    };
+    const server = spawn(process.execPath, [vite, '--host', '127.0.0.1', '--force'], {
+      cwd: project,
+      env,
+    });
     let log = '';
     server.stdout.on('data', (text) => {
       log += text;
     });
     await whileRunning(server, async () => {
-      expect(await outcomeAt(await waitFor(() => /http:\/\/127\.0\.0\.1:\d+/.exec(log)?.[0]))).toEqual(expected);
+      expect(
+        await outcomeAt(await waitFor(() => /http:\/\/127\.0\.0\.1:\d+/.exec(log)?.[0])),
+      ).toEqual(expected);
     });
   });
 
@@ -123,19 +162,44 @@ describe.each([
   });
 });
 
-test.each([[[]], [['--conditions=browser']]])('a server can import every entry, with %j', async (flags) => {
-  expect(await output(process.execPath, [...flags, 'server.js'], project)).toBe('function\n');
-});
+test.each([[[]], [['--conditions=browser']]])(
+  'a server can import every entry, with %j',
+  async (flags) => {
+    expect(await output(process.execPath, [...flags, 'server.js'], project)).toBe('function\n');
+  },
+);
 
-test.each([['esnext', 'bundler'], ['nodenext', 'nodenext']])('tsc --strict with %s and %s', async (module, resolution) => {
-  const flags = ['--noEmit', '--strict', '--target', 'es2022', '--module', module, '--moduleResolution', resolution];
+test.each([
+  ['esnext', 'bundler'],
+  ['nodenext', 'nodenext'],
+])('tsc --strict with %s and %s', async (module, resolution) => {
+  const flags = [
+    '--noEmit',
+    '--strict',
+    '--target',
+    'es2022',
+    '--module',
+    module,
+    '--moduleResolution',
+    resolution,
+  ];
   const checking = script(resolve('node_modules/typescript/bin/tsc'), ...flags, 'typed.ts');
   expect(await checking.catch((error) => error.stdout || error.message)).toBe('');
 });
 
 test('publint and attw find nothing', async () => {
   const report = (run) => run.catch((error) => `failed: ${error.stdout}${error.stderr}`);
-  expect(await report(output('npx', ['publint', '--strict', tarball], project))).toContain('All good');
-  const attw = ['attw', tarball, '--profile', 'esm-only', '--exclude-entrypoints', 'siskin.wasm', 'siskin-relaxed.wasm'];
+  expect(await report(output('npx', ['publint', '--strict', tarball], project))).toContain(
+    'All good',
+  );
+  const attw = [
+    'attw',
+    tarball,
+    '--profile',
+    'esm-only',
+    '--exclude-entrypoints',
+    'siskin.wasm',
+    'siskin-relaxed.wasm',
+  ];
   expect(await report(output('npx', attw, project))).not.toContain('failed:');
 });

@@ -27,7 +27,9 @@ describe.each(Object.keys(FORMS))('a key-value cache with %s', (form) => {
       const expected = await oracle.run({ ...inputs, ...state });
       const outputs = past % 3 === 0 ? ['y', 'present1v'] : ['y'];
       const wanted = Object.fromEntries(outputs.map((name) => [name, expected[name]]));
-      expect(outputsDifference(await stream.run(inputs, { outputs }), wanted, CLOSE)).toBeUndefined();
+      expect(
+        outputsDifference(await stream.run(inputs, { outputs }), wanted, CLOSE),
+      ).toBeUndefined();
       const plain = await model.run({ ...inputs, ...state });
       expect(outputsDifference(plain, expected, CLOSE)).toBeUndefined();
       [state, past] = [asState(expected), past + count];
@@ -55,6 +57,9 @@ describe.each(Object.keys(FORMS))('a key-value cache with %s', (form) => {
     const model = await open(bytes);
     const { steps } = await model.profile({ ...tokens(new Random(4), 1, 0, 5), ...emptyCaches(1) });
     const ops = steps.map(({ op }) => op);
-    expect(ops.filter((op) => /Attention|Softmax|Broadcast/.test(op))).toEqual(['Attention', 'Attention']);
+    expect(ops.filter((op) => /Attention|Softmax|Broadcast/.test(op))).toEqual([
+      'Attention',
+      'Attention',
+    ]);
   });
 });

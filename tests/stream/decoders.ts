@@ -51,10 +51,15 @@ export const FORMS = {
     }),
   ],
   GroupQueryAttention: (i) => [
-    node('com.microsoft.GroupQueryAttention', [...projected(i), ...pasts(i), 'last', 'total'], results(i), {
-      ...heads,
-      scale: float(0.3),
-    }),
+    node(
+      'com.microsoft.GroupQueryAttention',
+      [...projected(i), ...pasts(i), 'last', 'total'],
+      results(i),
+      {
+        ...heads,
+        scale: float(0.3),
+      },
+    ),
   ],
 };
 
@@ -62,7 +67,10 @@ export const FORMS = {
 export function decoder(form: keyof typeof FORMS) {
   const random = new Random(1);
   const weights = [0, 1].flatMap((i) =>
-    projected(i).map((name, at) => [`${name}.w`, random.tensor('float32', [WIDTH, (at ? GROUPS : HEADS) * SIZE], [-0.3, 0.3])]),
+    projected(i).map((name, at) => [
+      `${name}.w`,
+      random.tensor('float32', [WIDTH, (at ? GROUPS : HEADS) * SIZE], [-0.3, 0.3]),
+    ]),
   );
   const cache = (length) => ['float32', ['batch', GROUPS, length, SIZE]];
   return writeModel({
@@ -92,7 +100,10 @@ export function decoder(form: keyof typeof FORMS) {
       ]),
       node('Gather', ['x2', 'pick'], 'y', { axis: 1 }),
     ],
-    outputs: { y: 'float32', ...Object.fromEntries(CACHES.map((id) => [`present${id}`, cache('all')])) },
+    outputs: {
+      y: 'float32',
+      ...Object.fromEntries(CACHES.map((id) => [`present${id}`, cache('all')])),
+    },
   });
 }
 

@@ -39,9 +39,14 @@ describe.each([true, false])('a stream with worker: %s', (worker) => {
       const random = new Random(batch);
       let state = random.tensor('float32', [2, batch, 128], [0, 0]);
       for (let i = 0; i < 6; i++) {
-        const inputs = { input: random.tensor('float32', [batch, 576]), sr: scalar('int64', 16000) };
+        const inputs = {
+          input: random.tensor('float32', [batch, 576]),
+          sr: scalar('int64', 16000),
+        };
         const { output, stateN } = await oracle.run({ ...inputs, state });
-        expect(outputsDifference(await stream.run(inputs), { output }, { atol: 1e-5 })).toBeUndefined();
+        expect(
+          outputsDifference(await stream.run(inputs), { output }, { atol: 1e-5 }),
+        ).toBeUndefined();
         state = stateN;
       }
       expect(outputsDifference(await stream.state(), { state }, { rms: 1e-4 })).toBeUndefined();
@@ -51,8 +56,18 @@ describe.each([true, false])('a stream with worker: %s', (worker) => {
 
   test('serves overlapping calls in order, apart from other streams', async () => {
     const model = await open(adder(), { worker });
-    const [first, second] = [model.stream({ carry }), model.stream({ carry, initial: { total: [5, 5] } })];
-    const calls = [first.run(ONCE), second.run(ONCE), first.run(ONCE), first.state(), first.reset(), first.run(ONCE, { outputs: ['next'] })];
+    const [first, second] = [
+      model.stream({ carry }),
+      model.stream({ carry, initial: { total: [5, 5] } }),
+    ];
+    const calls = [
+      first.run(ONCE),
+      second.run(ONCE),
+      first.run(ONCE),
+      first.state(),
+      first.reset(),
+      first.run(ONCE, { outputs: ['next'] }),
+    ];
     const pair = (...values) => vector('float32', values);
     expect(await Promise.all(calls)).toEqual([
       { y: pair(0, 0) },
@@ -70,7 +85,11 @@ describe.each([true, false])('a stream with worker: %s', (worker) => {
 
   test.each(['batch', null])('takes an open dimension (%s) from the other inputs', async (name) => {
     const type = ['float32', [name, 2]];
-    const bytes = writeModel({ inputs: { x: type, total: type }, nodes: [node('Add', ['total', 'x'], 'next')], outputs: { next: type } });
+    const bytes = writeModel({
+      inputs: { x: type, total: type },
+      nodes: [node('Add', ['total', 'x'], 'next')],
+      outputs: { next: type },
+    });
     const model = await open(bytes, { worker });
     for (const x of [tensor('float32', [1, 2], [1, 2]), tensor('float32', [2, 2], [1, 2, 3, 4])]) {
       const stream = model.stream({ carry });
@@ -81,7 +100,11 @@ describe.each([true, false])('a stream with worker: %s', (worker) => {
 
   test('starts a dimension that grows at 0', async () => {
     const type = ['int32', ['n']];
-    const bytes = writeModel({ inputs: { x: type, total: type }, nodes: [node('Concat', ['total', 'x'], 'next', { axis: 0 })], outputs: { next: 'int32' } });
+    const bytes = writeModel({
+      inputs: { x: type, total: type },
+      nodes: [node('Concat', ['total', 'x'], 'next', { axis: 0 })],
+      outputs: { next: 'int32' },
+    });
     const stream = (await open(bytes, { worker })).stream({ carry });
     expect(await totalOf(stream)).toEqual([]);
     for (const x of [[1], [2, 3], [4]]) await stream.run({ x });
@@ -95,7 +118,10 @@ describe.each([true, false])('a stream with worker: %s', (worker) => {
     await expectFailure(stream.run({ ...ONCE, total: [1, 2] }), 'INVALID_INPUT', 'carried');
     await expectFailure(stream.reset({ total: [1] }), 'INVALID_INPUT', '"total"');
     await expectFailure(stream.reset({ x: [1, 2] }), 'INVALID_INPUT', 'does not carry');
-    await expectFailure(stream.run({ ...ONCE, trips: 1e12 }, { signal: AbortSignal.timeout(20) }), 'ABORTED');
+    await expectFailure(
+      stream.run({ ...ONCE, trips: 1e12 }, { signal: AbortSignal.timeout(20) }),
+      'ABORTED',
+    );
     expect(await totalOf(stream)).toEqual([1, 2]);
   });
 
@@ -106,7 +132,10 @@ describe.each([true, false])('a stream with worker: %s', (worker) => {
       const controller = new AbortController();
       const run = stream.run(ONCE, { signal: controller.signal });
       controller.abort();
-      fulfilled += await run.then(() => 1, () => 0);
+      fulfilled += await run.then(
+        () => 1,
+        () => 0,
+      );
     }
     expect(await totalOf(stream)).toEqual([fulfilled, 2 * fulfilled]);
   });
@@ -116,13 +145,19 @@ describe.each([true, false])('a stream with worker: %s', (worker) => {
     await expectFailure(() => model.stream({ carry: { sum: 'next' } }), 'INVALID_INPUT', '"sum"');
     await expectFailure(() => model.stream({ carry: { total: 'sum' } }), 'INVALID_INPUT', '"sum"');
     await expectFailure(model.stream({ carry: { trips: 'y' } }).state(), 'INVALID_INPUT', 'int64');
-    await expectFailure(model.stream({ carry, initial: { total: [1] } }).run(ONCE), 'INVALID_INPUT', '"total"');
+    await expectFailure(
+      model.stream({ carry, initial: { total: [1] } }).run(ONCE),
+      'INVALID_INPUT',
+      '"total"',
+    );
   });
 
   test('ends with its disposal, or with its model', async () => {
     const model = await open(adder(), { worker });
     const [first, second] = [model.stream({ carry }), model.stream({ carry })];
-    const pending = [first, second].map((stream) => expectFailure(stream.run({ ...ONCE, trips: 1e12 }), 'DISPOSED'));
+    const pending = [first, second].map((stream) =>
+      expectFailure(stream.run({ ...ONCE, trips: 1e12 }), 'DISPOSED'),
+    );
     first.dispose();
     await pending[0];
     await model.run({ ...ONCE, total: [0, 0] });
@@ -136,7 +171,10 @@ test('runSync writes into arrays, and a wrong one leaves the state', async () =>
   const stream = (await open(adder(), { worker: false })).stream({ carry });
   const y = new Float32Array(2);
   stream.runSync(ONCE);
-  await expectFailure(() => stream.runSync(ONCE, { into: { y: new Float32Array(3) } }), 'INVALID_INPUT');
+  await expectFailure(
+    () => stream.runSync(ONCE, { into: { y: new Float32Array(3) } }),
+    'INVALID_INPUT',
+  );
   stream.runSync(ONCE, { into: { y } });
   expect([...y]).toEqual([1, 2]);
   stream.reset();

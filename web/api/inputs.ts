@@ -35,11 +35,20 @@ function fromValues(port: TensorInfo, values: ArrayLike<unknown>, shape?: number
   throw refuse(port, `has ${describe(values[data])} at index ${data}, which is no ${dtype}`);
 }
 
+function areFlags(bytes: Uint8Array): boolean {
+  const count = bytes.byteOffset % 4 === 0 ? bytes.length >> 2 : 0;
+  const words = count > 64 ? new Int32Array(bytes.buffer, bytes.byteOffset, count) : [];
+  let seen = 0;
+  for (let at = 0; at < words.length; at++) seen |= words[at] as number;
+  for (let at = 4 * words.length; at < bytes.length; at++) seen |= bytes[at] as number;
+  return (seen & ~0x01010101) === 0;
+}
+
 function toElements(port: TensorInfo, data: unknown, shape?: number[]): Elements {
   const { dtype } = port;
   if (stores(data, dtype)) {
     // Encoding a byte above 1 refuses it by its index.
-    const isBadFlag = dtype === 'bool' && (data as Uint8Array).some((byte) => byte > 1);
+    const isBadFlag = dtype === 'bool' && !areFlags(data as Uint8Array);
     return isBadFlag ? fromValues(port, data) : data;
   }
   if (Array.isArray(data) || (dtype === 'int64' && stores(data, 'int32'))) {

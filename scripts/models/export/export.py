@@ -56,7 +56,15 @@ def with_genai(source: str, target: Path) -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         places = ["-i", download(source), "-o", scratch, "-c", scratch]
-        sys.argv[1:] = [*places, "-p", "int4", "-e", "cpu", "--extra_options", "hf_token=false"]
+        sys.argv[1:] = [
+            *places,
+            "-p",
+            "int4",
+            "-e",
+            "cpu",
+            "--extra_options",
+            "hf_token=false",
+        ]
         runpy.run_module("onnxruntime_genai.models.builder", run_name="__main__")
         onnx.save(onnx.load(Path(scratch) / "model.onnx"), target)
 
@@ -104,12 +112,20 @@ def without_excitation(source: str, target: Path) -> None:
     spectrum = f"{generator}/Concat_3_output_0"
     model = onnx.load(source)
     graph = model.graph
-    place, join = next((i, node) for i, node in enumerate(graph.node) if spectrum in node.output)
+    place, join = next(
+        (i, node) for i, node in enumerate(graph.node) if spectrum in node.output
+    )
     join.output[0] = "spectrum"
-    graph.initializer.append(onnx.numpy_helper.from_array(np.zeros((), np.float32), "silence"))
-    graph.node.insert(place + 1, onnx.helper.make_node("Mul", ["spectrum", "silence"], [spectrum]))
+    graph.initializer.append(
+        onnx.numpy_helper.from_array(np.zeros((), np.float32), "silence")
+    )
+    graph.node.insert(
+        place + 1, onnx.helper.make_node("Mul", ["spectrum", "silence"], [spectrum])
+    )
     phase = f"{generator}/m_source/l_sin_gen/Resize_1_output_0"
-    graph.output.append(onnx.helper.make_tensor_value_info(phase, onnx.TensorProto.FLOAT, None))
+    graph.output.append(
+        onnx.helper.make_tensor_value_info(phase, onnx.TensorProto.FLOAT, None)
+    )
     onnx.save(model, target)
 
 
@@ -117,7 +133,9 @@ METHODS: dict[str, Callable[[str, Path], None]] = {
     "timm": with_timm,
     "classifier": partial(with_optimum, "image-classification"),
     # The checkpoint has the backbone's weights too.
-    "detector": partial(with_optimum, "object-detection", use_pretrained_backbone=False),
+    "detector": partial(
+        with_optimum, "object-detection", use_pretrained_backbone=False
+    ),
     "speech": partial(with_optimum, "automatic-speech-recognition-with-past"),
     "language": partial(with_optimum, "text-generation-with-past"),
     "genai": with_genai,

@@ -6,8 +6,9 @@
 namespace siskin {
 namespace {
 
-/// The `PackedWeights::layout` that only constant weights can have.
+/// The values of `PackedWeights::layout` that only constant weights can have.
 constexpr int kWinogradLayout = 1;
+constexpr int kPrunedLayout = 2;
 
 }  // namespace
 
@@ -30,9 +31,10 @@ std::optional<PackedWeights> kernels::pack_conv(const Call& call) {
   if (call.input(1).dtype != DType::Float32) return std::nullopt;
   if (!call.input(1).data || (call.has(2) && !call.input(2).data)) return std::nullopt;
   if (conv::is_depthwise(call)) return conv::pack_depthwise(call);
-  if (!conv::winograd_pays(call)) return conv::pack_dense(call);
-  PackedWeights packed = conv::pack_winograd(call);
-  packed.layout = kWinogradLayout;
+  const bool pruned = conv::is_pruned(call);
+  if (!pruned && !conv::winograd_pays(call)) return conv::pack_dense(call);
+  PackedWeights packed = pruned ? conv::pack_pruned(call) : conv::pack_winograd(call);
+  packed.layout = pruned ? kPrunedLayout : kWinogradLayout;
   return packed;
 }
 
@@ -40,6 +42,7 @@ void kernels::prepare_conv(TaskBuilder& b) {
   const conv::Geometry g(b, b.attrs<op::Conv>().groups);
   if (conv::is_depthwise(b)) return conv::prepare_depthwise(b, g);
   if (b.packed && b.packed->layout == kWinogradLayout) return conv::prepare_winograd(b, g);
+  if (b.packed && b.packed->layout == kPrunedLayout) return conv::prepare_pruned(b, g);
   conv::prepare_dense(b, g);
 }
 

@@ -80,6 +80,10 @@ bool is_depthwise(const Call& call);
 PackedWeights pack_depthwise(const Call& call);
 void prepare_depthwise(TaskBuilder& b, const Geometry& g);
 
+bool is_pruned(const Call& call);
+PackedWeights pack_pruned(const Call& call);
+void prepare_pruned(TaskBuilder& b, const Geometry& g);
+
 bool winograd_pays(const Call& call);
 PackedWeights pack_winograd(const Call& call);
 void prepare_winograd(TaskBuilder& b, const Geometry& g);

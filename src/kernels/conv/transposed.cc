@@ -5,6 +5,7 @@
 #include "kernels/elementwise/vector_loops.h"
 #include "kernels/gemm/weights.h"
 #include "kernels/registry.h"
+#include "kernels/simd_memory.h"
 
 // A piece of an output line at a time: each input line that reaches it is multiplied by one row of
 // the kernel, and the products are added in place. No product is with an inserted zero.
@@ -15,8 +16,15 @@ namespace {
 using conv::Axis;
 using conv::Geometry;
 
-/// A matrix for each group and each row of the kernel.
+bool is_depthwise(const Call& call) {
+  const Shape& weights = *call.input(1).shape;
+  const int64_t groups = call.attrs<op::ConvTranspose>().groups;
+  return groups > 1 && weights.front() == groups && weights.back() == 1;
+}
+
+/// A matrix for each group and each row of the kernel; if depthwise, one of taps by channels.
 gemm::WeightLayout layout_of(const Call& call) {
+  if (is_depthwise(call)) return conv::group_matrices(call, 1);
   const Ints sizes = *call.input(1).sizes();
   const auto groups = static_cast<size_t>(call.attrs<op::ConvTranspose>().groups);
   const size_t depth = static_cast<size_t>(sizes[0]) / groups;
@@ -57,6 +65,25 @@ bool is_tiled(const Axis& axis) {
          axis.output == axis.input * axis.stride;
 }
 
+/// Adds each of `pixels` inputs, times its channel's weight for one tap, to outputs `stride` apart.
+SISKIN_KERNEL void add_scaled_pixels(const float* input, size_t pixels, size_t channels,
+                                     gemm::Panels panels, size_t tap, float* out, size_t stride) {
+  using namespace simd;
+  for (size_t channel = 0; channel < channels; channel += kLanes) {
+    const size_t in_panel = channel % gemm::kColumns;
+    const F32 weights =
+        load(panels.from_column(channel - in_panel).data + (tap + 1) * gemm::kColumns + in_panel);
+    const float* from = input + channel;
+    float* to = out + channel;
+    const size_t room = channels - channel;
+    for (size_t left = pixels; left > 0; --left, from += channels, to += stride) {
+      // Another thread may own what follows the last channel.
+      const F32 sum = room >= kLanes ? load(to) : F32{to[0], to[room / 2], to[room - 1], 0};
+      store_up_to(to, multiply_add(load(from), weights, sum), room);
+    }
+  }
+}
+
 class TransposedConvolution {
  public:
   TransposedConvolution(TaskBuilder& b, const gemm::WeightLayout& layout)
@@ -65,6 +92,7 @@ class TransposedConvolution {
         epilogue_(b.epilogue),
         columns_(layout.matrix.columns),
         has_bias_(b.has(2)),
+        is_depthwise_(is_depthwise(b)),
         is_tiled_(g_.groups == 1 && is_tiled(g_.z) && is_tiled(g_.y) && is_tiled(g_.x)) {
     const auto stride = static_cast<size_t>(g_.x.stride);
     // The inputs that two pieces share are multiplied twice, so a piece is long beside them.
@@ -107,12 +135,32 @@ class TransposedConvolution {
     for (size_t row = 0; row < rows; ++row) {
       const int z = input_for(g_.z, line.z, static_cast<int>(row) / g_.y.kernel);
       const int y = input_for(g_.y, line.y, static_cast<int>(row) % g_.y.kernel);
-      for (size_t group = 0; group < g_.groups && z >= 0 && y >= 0; ++group) {
-        const float* input = frame.in<float>(0) + g_.input_offset(line.image, z, y);
+      if (z < 0 || y < 0) continue;
+      const float* input = frame.in<float>(0) + g_.input_offset(line.image, z, y);
+      if (is_depthwise_) {
+        add_depthwise_line(input, panels_.matrix(frame, 0), row, piece);
+        continue;
+      }
+      for (size_t group = 0; group < g_.groups; ++group) {
         add_line(input + group * (g_.in_channels / g_.groups),
                  panels_.matrix(frame, group * rows + row), frame.local_at<float>(products_),
                  {piece.from, piece.to, piece.out + group * (g_.out_channels / g_.groups)});
       }
+    }
+  }
+
+  void add_depthwise_line(const float* input, gemm::Panels panels, size_t row,
+                          const Piece& piece) const {
+    const size_t channels = g_.in_channels;
+    for (int tap = 0; tap < g_.x.kernel; ++tap) {
+      const int from = first_input_from(g_.x, piece.from, tap);
+      const int to = first_input_from(g_.x, piece.to, tap);
+      if (from == to) continue;
+      add_scaled_pixels(
+          input + static_cast<size_t>(from) * channels, static_cast<size_t>(to - from), channels,
+          panels, row * static_cast<size_t>(g_.x.kernel) + static_cast<size_t>(tap),
+          piece.out + static_cast<size_t>(g_.x.source(from, tap) - piece.from) * channels,
+          static_cast<size_t>(g_.x.stride) * channels);
     }
   }
 
@@ -145,6 +193,7 @@ class TransposedConvolution {
   std::shared_ptr<const Chain> epilogue_;
   size_t columns_;
   bool has_bias_;
+  bool is_depthwise_;
   /// The products are then the output as it is laid out.
   bool is_tiled_;
   size_t piece_;
@@ -162,7 +211,9 @@ void prepare_conv_transpose(TaskBuilder& b) {
   const gemm::WeightLayout layout = layout_of(b);
   const TransposedConvolution convolution(b, layout);
   const double multiply_adds =
-      static_cast<double>(b.count(0)) * static_cast<double>(layout.inner * layout.matrix.columns);
+      static_cast<double>(b.count(0)) *
+      static_cast<double>(is_depthwise(b) ? layout.matrix.depth
+                                          : layout.inner * layout.matrix.columns);
   const double nanoseconds =
       gemm::nanoseconds(multiply_adds) + static_cast<double>(b.output_count()) / 2;
   b.task.kernel = "transposed convolution";

@@ -30,7 +30,11 @@ template <class T>
   size_t first = tile.start[operand + 1];
   for (size_t row = 0; row < tile.rows.size; ++row, into += columns) {
     read_block(dtype, frame.in(operand), first, std::span(into, repeats ? 1 : columns));
-    if (repeats) std::fill_n(into, columns, *into);
+    if (repeats) {
+      const T value = *into;
+      SISKIN_VECTORIZE
+      for (size_t i = 0; i < columns; ++i) into[i] = value;
+    }
     first += tile.rows.strides[operand + 1];
   }
 }
@@ -51,14 +55,28 @@ void compute_tile(const Operation& operation, const Frame& frame, const Tile& ti
   if (operation.op == Op::Binary) combine_blocks(operation.binary, dtype, a, right.data());
   if (operation.op != Op::Compare) return write_block(dtype, frame.out(), tile.start[0], a);
 
-  const bool if_less = operation.true_if_less();
-  const bool if_equal = operation.true_if_equal();
-  bool* const out = frame.out<bool>() + tile.start[0];
-  for (size_t i = 0; i < a.size(); ++i) {
-    bool less = a[i] < right[i];
-    if constexpr (std::is_integral_v<T>) less ^= (dtype == DType::UInt64) & ((a[i] ^ right[i]) < 0);
-    out[i] = (less & if_less) | ((a[i] == right[i]) & if_equal);
+  if constexpr (std::is_integral_v<T>) {
+    // With the top bit flipped, unsigned numbers order as signed ones do.
+    for (size_t i = 0; dtype == DType::UInt64 && i < a.size(); ++i) {
+      left[i] ^= INT64_MIN;
+      right[i] ^= INT64_MIN;
+    }
   }
+  using Pair = T __attribute__((vector_size(16)));
+  using simd::I32;
+  const I32 if_less = I32{} + (operation.true_if_less() ? 1 : 0);
+  const I32 if_equal = I32{} + (operation.true_if_equal() ? 1 : 0);
+  const auto compare_pair = [&](size_t at) {
+    const auto x = simd::read<Pair>(&left[at]);
+    const auto y = simd::read<Pair>(&right[at]);
+    return ((I32)(x < y) & if_less) | ((I32)(x == y) & if_equal);
+  };
+  std::array<bool, kGenericBlock> flags;
+  for (size_t at = 0; at < a.size(); at += 4) {
+    const I32 four = __builtin_shufflevector(compare_pair(at), compare_pair(at + 2), 0, 2, 4, 6);
+    simd::write(&flags[at], simd::low_bytes(four)[0]);
+  }
+  simd::copy_bytes(frame.out() + tile.start[0], flags.data(), a.size());
 }
 
 SISKIN_KERNEL void compare_floats(const Operation& operation, const Frame& frame,

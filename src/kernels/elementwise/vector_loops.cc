@@ -169,6 +169,8 @@ void apply_unary(const op::Unary& unary, const Block& whole, BlockOperand x) {
                  [kind = unary.kind](F32 v, F32 quarters, F32) {
                    return fast_where(is_moderate_angle(v), sine(v, quarters), kind, v);
                  });
+    case Atan:
+      return other([](F32 v, F32, F32) { return atan(v); });
     case Erf:
       return other([](F32 v, F32, F32) { return erf(v); });
     case Sigmoid:
@@ -238,6 +240,7 @@ double unary_nanoseconds(UnaryKind kind) {
     case Log:
     case Sin:
     case Cos:
+    case Atan:
     case Sqrt:
     case Reciprocal:
     case Exp:

@@ -35,6 +35,21 @@ SISKIN_INLINE F32 expm1_of_non_positive(F32 x) {
   return (half + half) / (constant(1) - half);
 }
 
+SISKIN_INLINE F32 atan(F32 x) {
+  // One division brings the argument within tan(pi / 8), at an angle of 0, pi / 4 or pi / 2.
+  const F32 size = abs(x);
+  const F32 one = constant(1);
+  const I32 is_far = size > constant(2.41421356f);
+  const I32 is_near = size < constant(0.41421356f);
+  const F32 t = select(is_near, size, select(is_far, -one, size - one)) /
+                select(is_near, one, select(is_far, size, size + one));
+  const F32 base =
+      select(is_near, F32{}, select(is_far, constant(1.57079633f), constant(0.78539816f)));
+  const F32 series = polynomial(t * t, -1.0f / 15, 1.0f / 13, -1.0f / 11, 1.0f / 9, -1.0f / 7,
+                                1.0f / 5, -1.0f / 3, 1.0f);
+  return (F32)((I32)multiply_add(t, series, base) | ((I32)x & (I32)constant(-0.0f)));
+}
+
 SISKIN_INLINE I32 is_moderate_angle(F32 x) { return abs(x) < constant(8192); }
 
 /// sin(x + quarters * pi / 2), where `is_moderate_angle`. The error is absolute.

@@ -2,21 +2,37 @@
 
 #include "base/error.h"
 #include "kernels/elementwise/scalar_math.h"
+#include "kernels/simd_memory.h"
 
 namespace siskin {
 namespace {
 
-template <class Stored, class Value = Stored>
-void widen(const std::byte* data, size_t first, std::span<int64_t> into) {
+template <class Stored, class Value = Stored, class Wide>
+void widen(const std::byte* data, size_t first, std::span<Wide> into) {
   const Stored* from = reinterpret_cast<const Stored*>(data) + first;
-  // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here.
-  for (int64_t& element : into) element = static_cast<Value>(*from++);
+  if constexpr (std::is_same_v<Stored, Wide>) {
+    simd::copy_bytes(into.data(), from, into.size_bytes());
+  } else {
+    // NOLINTNEXTLINE(bugprone-signed-char-misuse): int8 is a number here.
+    for (Wide& element : into) element = static_cast<Value>(*from++);
+  }
 }
 
-template <class T>
-void narrow(std::byte* data, size_t first, std::span<const int64_t> from) {
+template <class T, class Wide>
+void narrow(std::byte* data, size_t first, std::span<const Wide> from) {
   T* to = reinterpret_cast<T*>(data) + first;
-  for (const int64_t element : from) *to++ = static_cast<T>(element);
+  if constexpr (std::is_same_v<T, Wide>) {
+    simd::copy_bytes(to, from.data(), from.size_bytes());
+  } else {
+    for (const Wide element : from) *to++ = static_cast<T>(element);
+  }
+}
+
+/// For the operations that have vector instructions.
+template <class T, class Operation>
+void combine_vectors(std::span<T> a, const T* b, Operation operation) {
+  SISKIN_VECTORIZE
+  for (size_t i = 0; i < a.size(); ++i) a[i] = static_cast<T>(operation(a[i], b[i]));
 }
 
 uint64_t power(uint64_t base, uint64_t exponent, bool is_signed) {
@@ -65,6 +81,18 @@ void write_block(DType dtype, std::byte* data, size_t first, std::span<const int
   write_elements(dtype, data, first, from);
 }
 
+void read_block(DType dtype, const std::byte* data, size_t first, std::span<double> into) {
+  if (dtype == DType::Float64) return widen<double>(data, first, into);
+  if (dtype == DType::Float32) return widen<float>(data, first, into);
+  read_elements(dtype, data, first, into);
+}
+
+void write_block(DType dtype, std::byte* data, size_t first, std::span<const double> from) {
+  if (dtype == DType::Float64) return narrow<double>(data, first, from);
+  if (dtype == DType::Float32) return narrow<float>(data, first, from);
+  write_elements(dtype, data, first, from);
+}
+
 int64_t lowest_integer(DType dtype) {
   return is_signed_integer(dtype) ? INT64_MIN >> (64 - bits_of(dtype)) : 0;
 }
@@ -106,8 +134,8 @@ void combine_blocks(BinaryKind kind, DType dtype, std::span<int64_t> a, const in
   };
   // clang-format off
   switch (kind) {
-    case Add:       return each([](U x, U y) { return x + y; });
-    case Sub:       return each([](U x, U y) { return x - y; });
+    case Add:       return combine_vectors(a, b, std::plus<U>());
+    case Sub:       return combine_vectors(a, b, std::minus<U>());
     case Mul:       return each([](U x, U y) { return x * y; });
     case And:       return each([](U x, U y) { return x & y; });
     case Or:        return each([](U x, U y) { return x | y; });
@@ -130,6 +158,10 @@ void combine_blocks(BinaryKind kind, DType dtype, std::span<int64_t> a, const in
 }
 
 void combine_blocks(BinaryKind kind, DType /*dtype*/, std::span<double> a, const double* b) {
+  if (kind == BinaryKind::Add) return combine_vectors(a, b, std::plus());
+  if (kind == BinaryKind::Sub) return combine_vectors(a, b, std::minus());
+  if (kind == BinaryKind::Mul) return combine_vectors(a, b, std::multiplies());
+  if (kind == BinaryKind::Div) return combine_vectors(a, b, std::divides());
   for (double& x : a) x = evaluate_binary(kind, x, *b++);
 }
 

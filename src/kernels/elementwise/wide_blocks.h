@@ -17,13 +17,8 @@ inline constexpr size_t kGenericBlock = 256;
 /// `read_elements` and `write_elements`, with loops of their own for the common types.
 void read_block(DType dtype, const std::byte* data, size_t first, std::span<int64_t> into);
 void write_block(DType dtype, std::byte* data, size_t first, std::span<const int64_t> from);
-
-inline void read_block(DType dtype, const std::byte* data, size_t first, std::span<double> into) {
-  read_elements(dtype, data, first, into);
-}
-inline void write_block(DType dtype, std::byte* data, size_t first, std::span<const double> from) {
-  write_elements(dtype, data, first, from);
-}
+void read_block(DType dtype, const std::byte* data, size_t first, std::span<double> into);
+void write_block(DType dtype, std::byte* data, size_t first, std::span<const double> from);
 
 int64_t lowest_integer(DType dtype);
 int64_t highest_integer(DType dtype);

@@ -2,9 +2,11 @@
 #include <array>
 
 #include "graph/elements.h"
+#include "kernels/elementwise/chain.h"
 #include "kernels/gemm/blocking.h"
 #include "kernels/gemm/dots.h"
 #include "kernels/gemm/matrices.h"
+#include "kernels/gemm/unpacked.h"
 #include "kernels/registry.h"
 
 namespace siskin::kernels {
@@ -38,6 +40,34 @@ template <class Element, class Sum>
 bool is_narrow(const gemm::WeightLayout& layout) {
   return layout.matrix.depth_stride == 1 &&
          gemm::dots_pay(layout.matrix.columns, layout.matrix.depth);
+}
+
+/// One row of each batch by weights that are new on each run.
+void add_row_products(TaskBuilder& b, const gemm::WeightLayout& layout,
+                      const gemm::Product& product, const gemm::Batches& batches) {
+  // Along the weights' own lines, a piece must be long for memory to stream.
+  const size_t width = layout.matrix.column_stride == 1 ? 1024 : 8 * gemm::kRows;
+  const size_t pieces = divide_up(product.columns, width);
+  const auto depth = static_cast<double>(product.depth);
+  b.task.kernel = "unpacked gemv";
+  b.task.flops = 2 * depth * static_cast<double>(b.output_count());
+  b.parallel(product.batches * pieces,
+             gemm::nanoseconds(3 * depth * static_cast<double>(std::min(width, product.columns))),
+             [=, epilogue = b.epilogue](const Frame& frame, size_t begin, size_t end) {
+               for (size_t item = begin; item < end; ++item) {
+                 const auto [left, right] = batches.operands_of(item / pieces);
+                 const size_t column = item % pieces * width;
+                 const size_t first = item / pieces * product.columns + column;
+                 gemm::Weights weights = layout.matrix;
+                 weights.data = frame.in<float>(1) + right * layout.outer_stride +
+                                column * weights.column_stride;
+                 weights.columns = std::min(width, product.columns - column);
+                 weights.bias = layout.has_bias ? frame.in<float>(2) + column : nullptr;
+                 gemm::multiply_unpacked(frame.in<float>(0) + left * product.depth, weights,
+                                         frame.out<float>() + first);
+                 if (epilogue) epilogue->apply(frame, first, weights.columns);
+               }
+             });
 }
 
 }  // namespace
@@ -87,6 +117,9 @@ void prepare_mat_mul(TaskBuilder& b) {
     });
     return;
   }
+
+  if (rows == 1 && !b.packed && depth >= gemm::kColumns)
+    return add_row_products(b, layout, product, batches);
 
   gemm::add_plain_product(b, product, gemm::PanelSource(b, layout), depth, [=](size_t batch) {
     const auto [left, right] = batches.operands_of(batch);

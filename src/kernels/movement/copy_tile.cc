@@ -88,6 +88,7 @@ SISKIN_KERNEL void copy_pieces(std::byte* to, const std::byte* from, const LoopA
   for (ptrdiff_t row = 0; row < static_cast<ptrdiff_t>(rows.size); ++row) {
     ptrdiff_t to_at = row * rows.strides[0];
     ptrdiff_t from_at = row * rows.strides[1];
+#pragma clang loop unroll_count(kUnit == 1 ? 4 : 1)
     for (size_t left = columns.size; left > 0; --left, to_at += to_step, from_at += from_step) {
       if constexpr (kUnit == 0) {
         simd::copy_bytes(to + to_at, from + from_at, unit);

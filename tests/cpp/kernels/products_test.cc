@@ -53,7 +53,7 @@ TEST(MatMul, MultipliesBroadcastBatches) {
     const DType dtype = r.chance(0.9) ? DType::Float32 : r.pick({DType::Float64, DType::Int32});
     const Ints batch = r.shape(r.between(0, 2), 6);
     const Ints matrix = r.shape(2, dtype == DType::Float32 ? 3000 : 60);
-    const int64_t rows = matrix[0], columns = matrix[1];
+    const int64_t rows = r.chance(0.2) ? 1 : matrix[0], columns = matrix[1];
     const int64_t depth =
         r.between(0, std::min<int64_t>(r.pick({4, 70, 1500}), 300000 / (rows * columns)));
     const bool transposed = r.chance(0.4);
@@ -111,6 +111,8 @@ struct Convolution {
   int64_t to;
   Window window = {};
   int64_t batch = 1;
+  /// The share of the weights that is zero.
+  double pruned = 0;
 
   [[nodiscard]] int64_t extent(size_t i) const { return (kernel[i] - 1) * window.dilations[i] + 1; }
 };
@@ -174,6 +176,12 @@ std::string check_convolution(Random& r, const Convolution& c, bool transposed) 
       r.tensor(framed(c.batch, c.input, ins)),
       r.tensor(transposed ? framed(ins, c.kernel, c.to) : framed(outs, c.kernel, c.from)),
       r.chance(0.7) ? r.tensor({outs}) : Tensor()};
+  if (c.pruned > 0) {
+    for (float& weight : operands[1].as<float>()) weight = r.chance(c.pruned) ? 0 : weight;
+    const std::span<float> inputs = operands[0].as<float>();
+    for (const float rare : {NAN, INFINITY, -INFINITY})
+      inputs[static_cast<size_t>(r.between(0, std::ssize(inputs) - 1))] = rare;
+  }
   const Array x(operands[0]), weights(operands[1]),
       bias(operands[2].buffer ? operands[2] : floats({}, {0}));
   Array y = tabulate(framed(c.batch, output, outs), [&](const Ints& at) { return bias[at]; });
@@ -241,6 +249,26 @@ TEST(Conv, Winograd) {
     hits += check_convolution(r, c, false).contains("inograd") ? 1 : 0;
   });
   EXPECT_GE(hits, 10);
+}
+
+TEST(Conv, PrunedWeightsStillTurnInfinityIntoNan) {
+  int hits = 0;
+  for_each_seed(60, [&](Random& r) {
+    Convolution c{
+        {r.between(3, 9), r.between(6, 15)}, {1, 1}, 1, r.between(9, 70), r.between(9, 70)};
+    c.window = {{1, 1}, {1, 1}, Ints(4)};
+    c.pruned = r.pick({0.7, 0.9, 1.0});
+    hits += check_convolution(r, c, false).contains("sparse") ? 1 : 0;
+  });
+  EXPECT_GE(hits, 20);
+}
+
+TEST(ConvTranspose, Depthwise) {
+  for_each_seed(60, [](Random& r) {
+    const Convolution c = draw_convolution(r, 1 + draw_channels(r), 1, 1);
+    if (checked_product(c.input) * checked_product(c.window.strides) * c.groups < 30000)
+      check_convolution(r, c, true);
+  });
 }
 
 TEST(ConvTranspose, DenseGroupedAndDepthwise) {

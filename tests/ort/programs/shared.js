@@ -5,7 +5,9 @@ import vad from '@ricky0123/vad-web';
 export async function useClients(models, readBytes) {
   Object.assign(env, { localModelPath: models, allowLocalModels: true, allowRemoteModels: false });
   const extract = await pipeline('feature-extraction', 'minilm', { dtype: 'fp32' });
-  const embeddings = await extract(['A short one.', 'And a rather longer sentence.'], { pooling: 'mean' });
+  const embeddings = await extract(['A short one.', 'And a rather longer sentence.'], {
+    pooling: 'mean',
+  });
 
   const decoder = await AutoModelForCausalLM.from_pretrained('decoder', { dtype: 'fp32' });
   const tokens = await decoder.generate({

@@ -241,7 +241,7 @@ export const CONTROL = [
         x: floats([3]),
         v: handle,
         // LiteRT resizes what it reads only where the file gives no shape.
- old: real(),
+        old: real(),
         y: { ...real(6), signature: [-1] },
       },
       operators: [

@@ -174,7 +174,19 @@ const resizes = [{}, { alignCorners: true }, { halfPixelCenters: true }].flatMap
 );
 
 const byte = (shape, scale) => ({ ...numbers('uint8', shape, 0, 255), scale, zeroPoint: 128 });
-const shuffled = one('FULLY_CONNECTED', [byte([4, 32], 1 / 128), constant(byte([8, 32], 1 / 256)), constant({ ...numbers('int32', [8], -999, 999), scale: 2 ** -15 })], [{ dtype: 'int16', scale: 2 ** -11 }, { dtype: 'uint8', shape: [4, 32] }], { FullyConnected: { weightsFormat: 1 } });
+const shuffled = one(
+  'FULLY_CONNECTED',
+  [
+    byte([4, 32], 1 / 128),
+    constant(byte([8, 32], 1 / 256)),
+    constant({ ...numbers('int32', [8], -999, 999), scale: 2 ** -15 }),
+  ],
+  [
+    { dtype: 'int16', scale: 2 ** -11 },
+    { dtype: 'uint8', shape: [4, 32] },
+  ],
+  { FullyConnected: { weightsFormat: 1 } },
+);
 // The second result is LiteRT's scratch space.
 shuffled.model.outputs = ['y0'];
 

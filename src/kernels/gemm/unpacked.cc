@@ -1,0 +1,51 @@
+#include "kernels/gemm/unpacked.h"
+
+#include <algorithm>
+
+#include "kernels/gemm/dots.h"
+#include "kernels/simd_memory.h"
+
+namespace siskin::gemm {
+namespace {
+
+using namespace simd;
+
+/// Adds `kCount` scaled lines of the weights to the results.
+template <size_t kCount>
+SISKIN_KERNEL void add_lines(const float* a, const float* lines, size_t stride, size_t columns,
+                             float* c) {
+  F32 factors[kCount];
+#pragma unroll
+  for (size_t k = 0; k < kCount; ++k) factors[k] = splat(a[k]);
+  size_t n = 0;
+  for (; n + kLanes <= columns; n += kLanes) {
+    F32 sum = load(c + n);
+#pragma unroll
+    for (size_t k = 0; k < kCount; ++k)
+      sum = multiply_add(load(lines + k * stride + n), factors[k], sum);
+    store(c + n, sum);
+  }
+  for (; n < columns; ++n) {
+    for (size_t k = 0; k < kCount; ++k) c[n] += a[k] * lines[k * stride + n];
+  }
+}
+
+}  // namespace
+
+void multiply_unpacked(const float* a, const Weights& b, float* c) {
+  if (b.column_stride != 1) {
+    // The columns lie as rows do, so the operands swap.
+    multiply_by_dots(b.columns, b.data, b.column_stride, {a, b.depth, 1, 1, b.depth}, c, 1);
+    for (size_t n = 0; b.bias && n < b.columns; ++n) c[n] += b.bias[n];
+    return;
+  }
+  for (size_t n = 0; n < b.columns; ++n) c[n] = b.bias ? b.bias[n] : 0;
+  for (size_t k = 0; k < b.depth;) {
+    const size_t count = b.depth - k >= 4 ? 4 : 1;
+    (count == 4 ? add_lines<4> : add_lines<1>)(a + k, b.data + k * b.depth_stride, b.depth_stride,
+                                               b.columns, c);
+    k += count;
+  }
+}
+
+}  // namespace siskin::gemm
