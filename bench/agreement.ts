@@ -16,7 +16,7 @@ export function checkAgreement(
   label: string,
   actual: Outputs,
   expected: Outputs,
-  { tolerance = 1e-4, outputTolerances = {} }: Partial<ModelEntry> = {},
+  { tolerance = 1e-4 }: Partial<ModelEntry> = {},
 ): number {
   const errors = Object.entries(expected).map(([name, wanted]) => {
     const got = actual[name];
@@ -26,7 +26,7 @@ export function checkAgreement(
       );
     }
     const error = relativeRmsError(got, wanted);
-    if (error < (outputTolerances[name] ?? tolerance)) return error;
+    if (error < tolerance) return error;
     throw new Error(`${label}: "${name}" is off the peer's by ${error} (relative RMS)`);
   });
   return Math.max(...errors);

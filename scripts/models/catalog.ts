@@ -5,6 +5,7 @@ import { inFloat16 } from './exported-files.ts';
 import type { ModelFile, RemoteFile } from './fetch.ts';
 import type { InputSpec } from './inputs.ts';
 import { largeSets } from './large-models.ts';
+import { tfliteSets } from './tflite-sets.ts';
 
 export interface ModelEntry {
   name: string;
@@ -20,8 +21,6 @@ export interface ModelEntry {
   tolerance?: number;
   /** The float32 model that this one approximates. */
   original?: string;
-  /** The same for single outputs, which rounding alone moves further. */
-  outputTolerances?: Record<string, number>;
 }
 
 const miniLmRepository = 'Xenova/all-MiniLM-L6-v2';
@@ -279,16 +278,16 @@ export const models: ModelEntry[] = [
       bytes: 6440512,
       sha256: 'e9a5c5cb17f736fafd4c2ec1da3b3d331d6edbe8a0d32395855aeb2cdfd64b9f',
     },
-    inputs: [{ name: 'input_1', dtype: 'float32', shape: [1, 256, 256, 3], range: [0, 1] }],
-    // One number in a sigmoid's tail, on which LiteRT's own kernels differ by up to 7e-4.
-    outputTolerances: { Identity_1: 1e-3 },
+    inputs: [
+      { name: 'input_1', dtype: 'float32', shape: [1, 256, 256, 3], range: [0, 1], figure: true },
+    ],
   },
 ];
 
 /** The models that a peer runs too. LiteRT.js skips the custom operators of the one left out. */
 export const comparableModels = models.filter(({ name }) => name !== 'face-landmark-attention');
 
-/** What `npm run test:models` checks, by the names of the benchmark's sets. */
+/** The benchmark's sets. `npm run test:models` checks those in ONNX. */
 export const modelSets: Record<string, ModelEntry[]> = {
   minilm: [
     ...models.filter(({ name }) => name.startsWith('minilm')),
@@ -302,6 +301,7 @@ export const modelSets: Record<string, ModelEntry[]> = {
     },
   ],
   ...largeSets,
+  ...tfliteSets,
 };
 
 export const allModels = [...new Set([...models, ...Object.values(modelSets).flat()])];

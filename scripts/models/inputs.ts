@@ -1,6 +1,7 @@
 // Runs in Node and in the benchmark's page.
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
+import { figure as drawFigure } from './figure.ts';
 import { type PictureLayout, printedPages } from './printed-page.ts';
 
 const arrayTypes = {
@@ -27,6 +28,8 @@ export interface InputSpec {
   range: [number, number];
   /** Makes the input a picture of a printed page, over that range, in place of noise. */
   picture?: PictureLayout;
+  /** Makes it a drawing of a person, with its channels last. */
+  figure?: boolean;
   /** Fills the input with these, repeated as needed, in place of noise. */
   values?: number[];
 }
@@ -42,12 +45,16 @@ export function canSeed(dtype: string): dtype is SeededType {
 }
 
 function seededTensor(
-  { dtype, shape, range, picture, values }: InputSpec,
+  { dtype, shape, range, picture, figure, values }: InputSpec,
   random: () => number,
 ): SeededTensor {
   const [low, high] = range;
   const data = new arrayTypes[dtype](shape.reduce((count, size) => count * size, 1));
-  const level = picture ? printedPages(shape, picture, random) : random;
+  const level = picture
+    ? printedPages(shape, picture, random)
+    : figure
+      ? drawFigure(shape, random)
+      : random;
   const integer = (i: number) => low + Math.floor(level(i) * (high - low + 1));
   for (let i = 0; i < data.length; i++) {
     const value =

@@ -1,10 +1,18 @@
 // Reads ONNX's backend tests and runs them through the public API.
+
 import { load } from 'siskin';
+import { readWheel } from '../../scripts/models/wheel.ts';
 import { outputsDifference } from '../support/compare.ts';
 import { decode } from '../support/onnx-schema.ts';
 import { EXCLUDED } from './exclusions.ts';
 import { readValue } from './values.ts';
-import { readWheel } from './wheel.ts';
+
+const WHEEL = {
+  release: 'onnx==1.21.0',
+  platform: 'manylinux_2_28_x86_64',
+  python: '3.12',
+  sha256: 'a9261bd580fb8548c9c37b3c6750387eb8f21ea43c63880d37b2c622e1684285',
+};
 
 const SUITES = /^onnx\/backend\/test\/data\/(node|simple|pytorch-converted|pytorch-operator)\//;
 // What ONNX's own test runner allows.
@@ -45,7 +53,7 @@ function readTest(files: Record<string, Uint8Array>, folder: string): BackendTes
 }
 
 export async function readBackendTests(): Promise<BackendTest[]> {
-  const files = await readWheel(SUITES);
+  const files = await readWheel(WHEEL, (path) => SUITES.test(path));
   return Object.keys(files)
     .filter((path) => path.endsWith('/model.onnx'))
     .map((path) => readTest(files, path.slice(0, -'/model.onnx'.length)))

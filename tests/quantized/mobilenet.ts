@@ -202,3 +202,5 @@ export async function seededMobileNet() {
     onnx: toOnnx(stored, ranges),
   };
 }
+
+export const int8MobileNet = async () => (await seededMobileNet()).tflite;

@@ -7,6 +7,7 @@ import { Stage } from '../../bench/stage.ts';
 import { comparableModels, findModel } from '../../scripts/models/catalog.ts';
 import { fetchModel } from '../../scripts/models/fetch.ts';
 import { seededInputs } from '../../scripts/models/inputs.ts';
+import { tfliteSets } from '../../scripts/models/tflite-sets.ts';
 import { launchChromium } from '../../scripts/toolchain/chromium.ts';
 import { outputsDifference } from '../support/compare.ts';
 import { CONFIGURATIONS } from '../support/engines.ts';
@@ -15,7 +16,7 @@ import { askLiteRt, fromBase64, runLiteRt } from './litert.ts';
 import { MEDIAPIPE } from './mediapipe.ts';
 
 async function expectAgreement(entry, expected, prepare = (outputs) => outputs) {
-  const tolerance = (name) => ({ rms: entry.outputTolerances?.[name] ?? 1e-4 });
+  const tolerance = { rms: entry.tolerance ?? 1e-4 };
   for (const [i, { options }] of CONFIGURATIONS.entries()) {
     const model = await load(await fetchModel(entry), { ...options, threads: i < 2 ? 1 : 2 });
     const outputs = await model.run(seededInputs(entry.inputs));
@@ -33,7 +34,10 @@ const flat = (arrays) =>
   );
 
 describe('gives the outputs of LiteRT.js', () => {
-  const entries = comparableModels.filter(({ format }) => format === 'tflite');
+  const entries = [
+    ...comparableModels.filter(({ format }) => format === 'tflite'),
+    ...Object.values(tfliteSets).flat(),
+  ];
   let server: Awaited<ReturnType<typeof startServer>>;
   let browser: Awaited<ReturnType<typeof launchChromium>>;
 

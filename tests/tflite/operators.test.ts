@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from 'node:fs';
-import { load } from 'siskin';
+import { convert, load } from 'siskin';
 import { CONFIGURATIONS } from '../support/engines.ts';
 import { CASES } from './cases/all.ts';
 import { fixed, given, one } from './cases/case.ts';
@@ -16,16 +16,24 @@ beforeAll(async () => {
 }, 600_000);
 
 test.each(CASES.map((each) => [each.name, each]))('%s', async (_, each) => {
-  const { inputs, runs = 1, kernels, steps, atol = 1e-5 } = each;
+  const { inputs, runs = 1, kernels, steps, atol = 1e-5, rtol = 1e-5, equivalent } = each;
   const file = await writeTflite(each.model);
   const expected = each.expected
     ? [each.expected]
-    : await runLiteRt(file, Array(runs).fill(inputs), kernels);
-  for (const { options } of CONFIGURATIONS) {
-    const model = await load(file, { ...options, ...HERE });
+    : await runLiteRt(
+        equivalent ? await writeTflite(equivalent) : file,
+        Array(runs).fill(inputs),
+        kernels,
+      );
+  const converted = await convert(file, { worker: false });
+  for (const [source, options] of [
+    ...CONFIGURATIONS.map(({ options }) => [file, options]),
+    [converted, {}],
+  ]) {
+    const model = await load(source, { ...options, ...HERE });
     const runner = runs > 1 ? model.stream() : model;
     const differences = expected.map((outputs) =>
-      quantizedDifference(runner.runSync(inputs), outputs, { steps, atol, rtol: 1e-5 }),
+      quantizedDifference(runner.runSync(inputs), outputs, { steps, atol, rtol }),
     );
     model.dispose();
     expect(differences).toEqual(expected.map(() => undefined));

@@ -11,6 +11,9 @@ interface Attributes {
   is_case_sensitive?: number;
   locale?: string;
   stopwords?: string[];
+  ngram_size: number;
+  max_skip_size?: number;
+  include_all_ngrams?: number;
 }
 
 type TextFunction = (texts: string[], attributes: Attributes, others: string[]) => BoxedTensor[];
@@ -59,6 +62,35 @@ function split(text: string, { delimiter, maxsplit = -1 }: Attributes): string[]
   const parts = words.slice(0, limit).map(([word]) => word);
   const rest = words[limit];
   return rest ? [...parts, text.slice(rest.index).trimEnd()] : parts;
+}
+
+const MOST_GRAM_CHARACTERS = 2 ** 24;
+
+/** In LiteRT's order: each n-gram follows the longer ones that it starts. */
+function skipGrams(
+  text: string,
+  { ngram_size: size, max_skip_size: skips = 0, include_all_ngrams: all }: Attributes,
+) {
+  // LiteRT takes a leading space as part of the first word, and drops that unless it is the last.
+  const words = text
+    .split(/(?!^)[ \t-\r]/)
+    .filter((word, at, { length }) => word && (at === length - 1 || !/^[ \t-\r]/.test(word)));
+  const grams: string[] = [];
+  let characters = 0;
+  const extend = (gram: string, last: number, count: number) => {
+    characters += gram.length;
+    if (characters > MOST_GRAM_CHARACTERS) {
+      throw new SiskinError(
+        'LIMIT_EXCEEDED',
+        `SKIP_GRAM makes over ${MOST_GRAM_CHARACTERS} characters.`,
+      );
+    }
+    const end = count < size ? Math.min(words.length, last + skips + 2) : 0;
+    for (let next = last + 1; next < end; next++) extend(`${gram} ${words[next]}`, next, count + 1);
+    if (all || count === size) grams.push(gram);
+  };
+  if (words.length >= size) for (const [at, word] of words.entries()) extend(word, at, 1);
+  return grams;
 }
 
 /** As C's "%.8g", which ONNX Runtime uses. */
@@ -124,6 +156,7 @@ const FUNCTIONS: Record<string, TextFunction> = {
       );
     return [list('string', kept.length > 0 ? kept : [''])];
   },
+  '#skipGrams': ([text = ''], attributes) => [list('string', skipGrams(text, attributes))],
   '#print': (numbers) => [list('string', Array.from(numbers as unknown as number[], print))],
   '#parseFloats': (texts) => [list('float64', texts.map(parse))],
   '#parseIntegers': (texts) => [list('int64', texts.map(parseInteger))],

@@ -3,6 +3,7 @@
 #include "graph/ops/numeric.h"
 #include "graph/ops/ordering.h"
 #include "operators/formulas.h"
+#include "operators/host_calls.h"
 #include "operators/quantization.h"
 #include "operators/tflite/dialect.h"
 #include "operators/tflite/fingerprint.h"
@@ -103,10 +104,22 @@ Value lsh_projection(Builder& b, BoundNode& node) {
          b.binary(BinaryKind::ShiftLeft, counted(0), width);
 }
 
+Value skip_gram(Builder& b, BoundNode& node) {
+  const Value x = node.input(0);
+  if (x.dtype() != DType::String) invalid_model("it needs strings, not {}", {to_string(x.type())});
+  if (node.integer("ngram_size", 0) < 1) invalid_model("its n-grams have no words");
+  const Value first = b.gather(b.reshape(x, Ints{-1}), b.ints({0}));
+  return call_host(b, "skipGrams", {first}, {Type(DType::String, unknown_shape(1))}, &node)[0];
+}
+
 constexpr Operator kTable[] = {
-    {"EMBEDDING_LOOKUP", embedding_lookup}, {"EMBEDDING_LOOKUP_SPARSE", embedding_lookup_sparse},
-    {"HASHTABLE_FIND", hashtable_find},     {"HASHTABLE_LOOKUP", hashtable_lookup},
-    {"HASHTABLE_SIZE", hashtable_size},     {"LSH_PROJECTION", lsh_projection},
+    {"EMBEDDING_LOOKUP", embedding_lookup},
+    {"EMBEDDING_LOOKUP_SPARSE", embedding_lookup_sparse},
+    {"HASHTABLE_FIND", hashtable_find},
+    {"HASHTABLE_LOOKUP", hashtable_lookup},
+    {"HASHTABLE_SIZE", hashtable_size},
+    {"LSH_PROJECTION", lsh_projection},
+    {"SKIP_GRAM", skip_gram},
 };
 
 }  // namespace

@@ -94,7 +94,7 @@ await runScript(async () => {
   if (values.help) return console.log(usage);
   const entries = Object.values(modelSets)
     .flat()
-    .filter(({ name }) => name.match(positionals[0] ?? ''));
+    .filter(({ name, format }) => format === 'onnx' && name.match(positionals[0] ?? ''));
   if (entries.length === 0) throw new ScriptError(`No model matches "${positionals[0]}".`);
   let failures = 0;
   for (const entry of entries) {

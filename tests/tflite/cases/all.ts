@@ -5,6 +5,7 @@ import { MOVEMENT } from './movement.ts';
 import { PRODUCTS } from './products.ts';
 import { RECURRENT } from './recurrent.ts';
 import { REDUCTIONS } from './reductions.ts';
+import { STRINGS } from './strings.ts';
 
 export const CASES = [
   ARITHMETIC,
@@ -14,4 +15,5 @@ export const CASES = [
   RECURRENT,
   CONTROL,
   CUSTOM,
+  STRINGS,
 ].flat();

@@ -12,6 +12,9 @@ export type Settings = {
   /** How far an integer may be off; 1 where the output is quantized, and else 0. */
   steps?: number;
   atol?: number;
+  rtol?: number;
+  /** What LiteRT runs in place of the case's model. */
+  equivalent?: ModelSpec;
   /** More than one go through a stream. */
   runs?: number;
 };

@@ -5,7 +5,7 @@ const TANH = 4;
 /** A second run shows that the state lasts. */
 const TWICE = { runs: 2 };
 /** LiteRT rounds the activations of a layer with int8 weights to 8 bits; siskin keeps them. */
-const HYBRID = { runs: 2, atol: 0.03 };
+const HYBRID = { runs: 2, atol: 0.03, rtol: 0.01 };
 
 const weights = (...shape) => constant(floats(shape, [-0.7, 0.7]));
 const bytes = (...shape) => constant({ ...numbers('int8', shape, -127, 127), scale: 0.005 });
@@ -72,8 +72,10 @@ const lstms = KINDS.flatMap((kind) =>
 const bidirectional = ['none', 'weighted', 'stacked'].flatMap((aux) =>
   (aux === 'none' ? [false, true] : [true]).flatMap((flag) => {
     const kind = KINDS[flag ? 2 : 1];
-    const options = { fusedActivationFunction: TANH, timeMajor: flag, mergeOutputs: !flag };
-    const outputs = flag ? ['float32', 'float32'] : 'float32';
+    // Batch-major and merged, LiteRT's LSTM keeps the second row's state past its buffer's end.
+    const mergeOutputs = flag && aux !== 'weighted';
+    const options = { fusedActivationFunction: TANH, timeMajor: flag, mergeOutputs };
+    const outputs = mergeOutputs ? 'float32' : ['float32', 'float32'];
     const second = aux === 'none' ? null : sequence(flag);
     const auxWeights = () => (aux === 'weighted' ? weights(UNITS, INPUTS) : null);
     const rnn = () => [weights(UNITS, INPUTS), weights(UNITS, UNITS), weights(UNITS), state(UNITS)];
@@ -169,7 +171,19 @@ const basic = { LSTM: { fusedActivationFunction: TANH, kernelType: 1 } };
 const fromByte = { dtype: 'uint8', scale: 1 / 128, zeroPoint: 128 };
 const cell = { dtype: 'int16', scale: 2 ** -11 };
 
-export const RECURRENT = [
+/** The exact check of a hybrid layer: LiteRT gets its weights as floats. */
+function againstFloats({ name, model, inputs, runs }) {
+  const tensors = Object.entries(model.tensors).map(([key, { scale, ...spec }]) => [
+    key,
+    scale
+      ? { ...spec, dtype: 'float32', data: Float32Array.from(spec.data, (q) => q * scale) }
+      : spec,
+  ]);
+  const equivalent = { ...model, tensors: Object.fromEntries(tensors) };
+  return { name: `${name} as with float weights`, model, inputs, runs, equivalent };
+}
+
+const layers = [
   ...lstms,
   ...bidirectional,
   ...plain,
@@ -241,4 +255,9 @@ export const RECURRENT = [
     { SVDF: { rank: 2, fusedActivationFunction: 1 } },
     { runs: 5 },
   ),
+];
+
+export const RECURRENT = [
+  ...layers,
+  ...layers.filter(({ atol }) => atol === HYBRID.atol).map(againstFloats),
 ];
