@@ -30,7 +30,7 @@ function familiesOf(dialect: string): Map<string, string[]> {
 export function onnxOperators(): Map<string, string[]> {
   const families = familiesOf('onnx');
   const domains = new Map([['', [] as string[]]]);
-  const branches = /domain == "([^"]+)"\)[^;]*?find_among\(\s*\{([^}]*)\}/g;
+  const branches = /domain == "([^"]+)"\).*?find_among\(\s*\{([^}]*)\}/gs;
   for (const [, domain = '', list = ''] of read('operators/onnx/dialect.cc').matchAll(branches)) {
     const own = firstGroups(list, /(\w+)/g);
     domains.set(domain, sorted(own.flatMap((family) => families.get(family) ?? [])));

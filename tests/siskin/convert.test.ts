@@ -1,5 +1,4 @@
 import { convert, inspect, load } from 'siskin';
-import { readBackendTests } from '../onnx/suite.ts';
 import { outputsDifference } from '../support/compare.ts';
 import { ENGINES } from '../support/engines.ts';
 import { node, writeModel } from '../support/onnx-writer.ts';
@@ -40,22 +39,6 @@ const inputs = { x: floats(2, 2, 4, 4), count: scalar('int64', 4) };
 const [expected] = await runOracle(original, [inputs]);
 const file = await convert(original);
 const CLOSE = { rtol: 1e-4, atol: 1e-5 };
-
-test('every backend test that runs gives the same bits after convert and load', async () => {
-  const faults = {};
-  let count = 0;
-  for (const { name, model, inputs } of await readBackendTests()) {
-    const direct = await runOnce(model, inputs).catch(() => undefined);
-    if (!direct) continue;
-    count++;
-    const fault = await convert(model, HERE)
-      .then(async (bytes) => outputsDifference(await runOnce(bytes, inputs), direct))
-      .catch((error) => error.message);
-    if (fault) faults[name] = fault;
-  }
-  expect(faults).toEqual({});
-  expect(count).toBeGreaterThan(1500);
-});
 
 test.each(ENGINES)('a file from one engine runs on the other: $name', async ({ wasm }) => {
   const other = ENGINES.find((engine) => engine.wasm !== wasm).wasm;

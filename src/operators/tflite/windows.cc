@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "operators/formulas.h"
+#include "operators/quantization.h"
 #include "operators/tflite/dialect.h"
 #include "operators/tflite/operands.h"
 
@@ -15,7 +16,19 @@ Value slide(Builder& b, const BoundNode& node, Value x) {
   return b.add(Pool{node.variant<Pool::Kind>(), size, window_of(node)}, {x});
 }
 
-Value pool(Builder& b, BoundNode& node) { return activate(b, node, slide(b, node, node.input(0))); }
+/// Integers without a scale, such as an image's bytes, are computed as floats too.
+Value as_real(Builder& b, Value x) {
+  return is_integer(x.dtype()) && bits_of(x.dtype()) <= 16 ? b.cast(x, DType::Float32) : x;
+}
+
+Value as_input(Builder& b, BoundNode& node, Value y) {
+  const DType dtype = node.input(0).dtype();
+  return y.dtype() == dtype ? y : quantize(b, y, dtype, {{1}, {0}}, true);
+}
+
+Value pool(Builder& b, BoundNode& node) {
+  return as_input(b, node, activate(b, node, slide(b, node, as_real(b, node.input(0)))));
+}
 
 Value l2_pool(Builder& b, BoundNode& node) {
   return activate(b, node, square_root(b, slide(b, node, node.input(0) * node.input(0))));
@@ -37,7 +50,8 @@ Value resize_bilinear(Builder& b, BoundNode& node) {
   attrs.axes = {1, 2};
   if (node.flag("align_corners")) attrs.coordinates = Coordinates::AlignCorners;
   if (node.flag("half_pixel_centers")) attrs.coordinates = Coordinates::HalfPixel;
-  return b.add(attrs, {node.input(0), {}, {}, list_input(b, node, 1)});
+  return as_input(b, node,
+                  b.add(attrs, {as_real(b, node.input(0)), {}, {}, list_input(b, node, 1)}));
 }
 
 /// Which element is nearest depends on how float32 rounds, so this takes TFLite's very steps.

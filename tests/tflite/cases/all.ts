@@ -6,8 +6,9 @@ import { PRODUCTS } from './products.ts';
 import { RECURRENT } from './recurrent.ts';
 import { REDUCTIONS } from './reductions.ts';
 import { STRINGS } from './strings.ts';
+import { inOtherTypes } from './types.ts';
 
-export const CASES = [
+const BASIC = [
   ARITHMETIC,
   PRODUCTS,
   MOVEMENT,
@@ -17,3 +18,5 @@ export const CASES = [
   CUSTOM,
   STRINGS,
 ].flat();
+
+export const CASES = [...BASIC, ...inOtherTypes(BASIC)];

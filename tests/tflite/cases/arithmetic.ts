@@ -222,6 +222,13 @@ export const ARITHMETIC = [
       covering(dtype),
     ),
   ),
+  one(
+    'PRELU',
+    [reals('int16', [1, 2, 3, 7]), constant(reals('int8', [1, 1, 7], -1, 1))],
+    covering('int16'),
+    {},
+    { kernels: 'builtin' },
+  ),
   ...['float32', 'int32'].flatMap((dtype) => [
     one(
       'ADD_N',
