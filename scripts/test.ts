@@ -1,7 +1,8 @@
 import { runScript } from './command.ts';
 import { buildPackage } from './package.ts';
 import { runGoogleTest, runJest } from './test-runners.ts';
-import { chromiumBinary, firefoxBinary } from './toolchain/chromium.ts';
+import { chromiumBinary } from './toolchain/chromium.ts';
+import { firefoxBinary } from './toolchain/firefox.ts';
 import { nodeBinary } from './toolchain/node.ts';
 
 await runScript(async () => {

@@ -1,8 +1,7 @@
 import { existsSync } from 'node:fs';
-import { join } from 'node:path';
 import type { Browser } from 'playwright-core';
-import { cacheRoot, withLock } from '../cache.ts';
-import { findProgram, run, ScriptError } from '../command.ts';
+import { findProgram, ScriptError } from '../command.ts';
+import { installAsRoot } from './apt.ts';
 
 const macChrome = '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome';
 
@@ -11,27 +10,6 @@ function findChromium(): string | undefined {
     process.env.SISKIN_CHROMIUM ||
     findProgram('chromium', 'chromium-browser', 'google-chrome') ||
     (existsSync(macChrome) ? macChrome : undefined)
-  );
-}
-
-async function installAsRoot(name: string) {
-  if (process.getuid?.() !== 0 || !findProgram('apt-get')) return;
-  await withLock(join(cacheRoot, 'apt'), async () => {
-    console.error(`Installing ${name} with apt`);
-    const env = { DEBIAN_FRONTEND: 'noninteractive' };
-    await run('apt-get', ['update', '-qq']);
-    await run('apt-get', ['install', '-qq', '--no-install-recommends', name], { env });
-  });
-}
-
-/** The path of Firefox, which root installs with apt if it is missing. */
-export async function firefoxBinary(): Promise<string> {
-  const find = () => findProgram('firefox-esr', 'firefox');
-  if (!find()) await installAsRoot('firefox-esr');
-  const path = find();
-  if (path) return path;
-  throw new ScriptError(
-    'The slow tests need Firefox on PATH (on Debian: sudo apt-get install firefox-esr).',
   );
 }
 

@@ -44,11 +44,12 @@ export async function serve({ folder = '.', files = {}, headers = {} }) {
 }
 
 /** Opens a page for the length of a test. `problems` collects its uncaught errors. */
-export async function visit(url) {
+export async function visit(url, prepare = async (_page) => {}) {
   const page = await browser.newPage();
   cleanups.push(() => page.close());
   const problems = [];
   page.on('pageerror', (error) => problems.push(error.message));
+  await prepare(page);
   await page.goto(url);
   return { page, problems };
 }

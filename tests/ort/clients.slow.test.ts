@@ -1,12 +1,12 @@
 // Unmodified libraries, with ONNX Runtime replaced through npm's overrides, against the real one.
-import { cp, mkdir, readdir, readFile, writeFile } from 'node:fs/promises';
-import { dirname, join, resolve } from 'node:path';
+import { cp, readdir, readFile } from 'node:fs/promises';
+import { join, resolve } from 'node:path';
 import { beforeAll, expect, test } from '@jest/globals';
 import { miniLmFiles } from '../../scripts/models/catalog.ts';
 import { fetchFile } from '../../scripts/models/fetch.ts';
 import { browser, serve, visit } from '../browser/site.ts';
-import { output, pack, temporaryFolder } from '../packaging/project.ts';
-import { relativeRms } from '../support/compare.ts';
+import { npmInstall, output, pack, temporaryFolder, writeFiles } from '../packaging/project.ts';
+import { tensorDifference } from '../support/compare.ts';
 import { node, writeModel } from '../support/onnx-writer.ts';
 import { Random } from '../support/random.ts';
 import { vector } from '../support/tensors.ts';
@@ -16,6 +16,9 @@ const CLIENTS = {
   '@ricky0123/vad-web': '0.0.31',
   '@gutenye/ocr-node': '1.4.8',
 };
+const RUNTIME_PACKAGES = ['onnxruntime-web', 'onnxruntime-node', 'onnxruntime-common'];
+// One version for all clients, as a process can load only one native library.
+const ONNX_RUNTIME = '1.30.0';
 const TEXT = 'Small birds eat seeds';
 
 /** One attention layer with a key-value cache, under the names that transformers.js expects. */
@@ -82,19 +85,19 @@ async function projectFiles() {
   };
 }
 
-async function install(manifest, files) {
+/** The clients, on `runtime`. Two of them import onnxruntime-common without declaring it. */
+async function install(runtime, dependencies, files) {
+  const manifest = {
+    dependencies: { ...CLIENTS, ...dependencies, 'onnxruntime-common': runtime },
+    overrides: Object.fromEntries(RUNTIME_PACKAGES.map((name) => [name, runtime])),
+  };
   const folder = await temporaryFolder();
   await cp('tests/ort/programs', folder, { recursive: true });
-  const all = { 'package.json': JSON.stringify({ type: 'module', ...manifest }), ...files };
-  for (const [name, content] of Object.entries(all)) {
-    await mkdir(dirname(join(folder, name)), { recursive: true });
-    await writeFile(join(folder, name), content);
-  }
-  await output(
-    'npm',
-    ['install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund'],
-    folder,
-  );
+  await writeFiles(folder, {
+    'package.json': JSON.stringify({ type: 'module', ...manifest }),
+    ...files,
+  });
+  await npmInstall(folder);
   return folder;
 }
 
@@ -114,33 +117,31 @@ beforeAll(async () => {
   const destination = await temporaryFolder();
   await output('npm', ['run', 'pack:ort', '--', '--pack-destination', destination]);
   const standIn = `file:${join(destination, ...(await readdir(destination)))}`;
-  const overrides = Object.fromEntries(
-    ['web', 'node', 'common'].map((name) => [`onnxruntime-${name}`, standIn]),
-  );
-  swapped = await install(
-    {
-      dependencies: { ...CLIENTS, siskin: `file:${await pack()}`, 'onnxruntime-common': standIn },
-      overrides,
-    },
-    files,
-  );
-  expected = await runInNode(await install({ dependencies: CLIENTS }, files));
+  swapped = await install(standIn, { siskin: `file:${await pack()}` }, files);
+  expected = await runInNode(await install(ONNX_RUNTIME, {}, files));
 }, 600_000);
 
 function expectSame({ embeddings, tokens, speech }) {
-  expect(relativeRms(embeddings, expected.embeddings)).toBeLessThan(1e-4);
-  expect(relativeRms(speech, expected.speech)).toBeLessThan(1e-4);
+  for (const [got, wanted] of [
+    [embeddings, expected.embeddings],
+    [speech, expected.speech],
+  ]) {
+    expect(
+      tensorDifference(vector('float32', got), vector('float32', wanted), { rms: 1e-4 }),
+    ).toBeUndefined();
+  }
   expect(tokens).toEqual(expected.tokens);
   expect(new Set(tokens).size).toBeGreaterThan(4);
 }
 
 test('transformers.js, vad-web and ocr-node in Node', async () => {
-  const tree = await output('npm', ['query', '[name^=onnxruntime]'], swapped);
-  expect(JSON.parse(tree).filter(({ version }) => version.startsWith('1.'))).toEqual([]);
+  const { packages } = JSON.parse(await readFile(join(swapped, 'package-lock.json'), 'utf8'));
+  const runtimes = Object.keys(packages).filter((path) => /onnxruntime-\w+$/.test(path));
+  expect([...new Set(runtimes.map((path) => packages[path].name))]).toEqual(['siskin-ort']);
   const results = await runInNode(swapped);
   expectSame(results);
   expect(results.text).toEqual(expected.text);
-  expect(results.text.join()).toContain('birds');
+  expect(results.text.join()).toBe(TEXT);
 });
 
 test('transformers.js and vad-web in a page', async () => {

@@ -1,33 +1,33 @@
 // The installed package, with no configuration, in the ways that pages are built and served.
+// Those that need a download or a development server are in matrix.slow.test.ts.
 import { readdir } from 'node:fs/promises';
 import { join, resolve } from 'node:path';
 import { describe, expect, test } from '@jest/globals';
-import { ISOLATED, serve, visit } from '../browser/site.ts';
+import { serve } from '../browser/site.ts';
+import {
+  classifier,
+  html,
+  MODEL_PATH,
+  outcomeAt,
+  PAGES,
+  program,
+  RESULTS,
+  unbundled,
+} from './app.ts';
 import { createProject, output, pack } from './project.ts';
 
-const PACKAGE = '/node_modules/siskin/dist/index.js';
+const PACKAGE = unbundled('siskin');
 
 const STRICT_POLICY = {
   'content-security-policy':
-    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self'; connect-src 'self'",
+    "default-src 'none'; script-src 'self' 'wasm-unsafe-eval'; connect-src 'self'",
 };
-
-const html = (script) => `<!doctype html><script type="module" src="${script}"></script>`;
-
-const program = (specifier) => `
-  import { load } from '${specifier}';
-  globalThis.violations = [];
-  addEventListener('securitypolicyviolation', (event) => violations.push(event.blockedURI));
-  globalThis.outcome = load('/add.onnx', { threads: 2 }).then(async (model) => {
-    const { sum } = await model.run({ a: [1, 2], b: [10, 20] });
-    return { worker: model.worker, threads: model.threads, sum: [...sum.data] };
-  });`;
 
 const project = await createProject(await pack(), {
   'index.html': html('/main.js'),
-  'main.js': program('siskin'),
+  'main.js': program(),
   'unbundled.html': html('/unbundled.js'),
-  'unbundled.js': program(PACKAGE),
+  'unbundled.js': program(unbundled),
   'doubler.js': `
     import { load } from '${PACKAGE}';
     registerProcessor('doubler', class extends AudioWorkletProcessor {
@@ -62,60 +62,54 @@ const project = await createProject(await pack(), {
     })();`,
 });
 
-async function outcomeAt(url) {
-  const { page, problems } = await visit(url);
-  const outcome = await page.evaluate('outcome');
-  expect(problems).toEqual([]);
-  return { outcome, page };
-}
-
 const tool = (path, args) => output(resolve('node_modules/.bin', path), args, project);
 
 await tool('vite', ['build', '--outDir', 'vite']);
 await tool('esbuild', ['main.js', '--bundle', '--format=esm', '--outdir=esbuild']);
 const esbuilt = { folder: join(project, 'esbuild'), files: { '/index.html': html('/main.js') } };
 
-describe.each([
-  { name: 'an isolated page', headers: ISOLATED, threads: 2 },
-  { name: 'an ordinary page', headers: {}, threads: 1 },
-])('on $name', ({ headers, threads }) => {
-  const inWorker = { worker: true, threads, sum: [11, 22] };
+describe.each(PAGES)('on $name', ({ headers, cores, threads }) => {
+  const inWorker = { worker: true, threads, ...RESULTS };
   const strict = { ...headers, ...STRICT_POLICY };
 
-  test('a Vite build runs in a worker, under a strict policy', async () => {
-    const { origin } = await serve({ folder: join(project, 'vite'), headers: strict });
-    expect((await outcomeAt(`${origin}/index.html`)).outcome).toEqual(inWorker);
+  async function open(site, path = '/index.html') {
+    const files = { [MODEL_PATH]: classifier, ...site.files };
+    return outcomeAt((await serve({ headers, ...site, files })).origin + path, cores);
+  }
+
+  test('a Vite 8 build runs in a worker, under a strict policy', async () => {
+    const { outcome } = await open({ folder: join(project, 'vite'), headers: strict });
+    expect(outcome).toEqual(inWorker);
   });
 
   test('the files as they are break no rule of a strict policy', async () => {
-    const { origin } = await serve({ folder: project, headers: strict });
-    const { outcome, page } = await outcomeAt(`${origin}/unbundled.html`);
+    const { outcome, page } = await open({ folder: project, headers: strict }, '/unbundled.html');
     expect(outcome).toEqual(inWorker);
     expect(await page.evaluate('violations')).toEqual([]);
   });
 
   test('an esbuild bundle runs in a worker, from the inline copies', async () => {
-    const { origin } = await serve({ ...esbuilt, headers });
-    expect((await outcomeAt(`${origin}/index.html`)).outcome).toEqual(inWorker);
+    expect((await open(esbuilt)).outcome).toEqual(inWorker);
   });
 
   test('an esbuild bundle under a strict policy runs on the calling thread', async () => {
-    const { origin } = await serve({ ...esbuilt, headers: strict });
-    const { outcome } = await outcomeAt(`${origin}/index.html`);
-    expect(outcome).toEqual({ worker: false, threads: 1, sum: [11, 22] });
+    const { outcome } = await open({ ...esbuilt, headers: strict });
+    expect(outcome).toEqual({ worker: false, threads: 1, ...RESULTS });
   });
 
   test('the package runs in a worker from another origin', async () => {
     const cdn = await serve({ folder: project, headers: { 'access-control-allow-origin': '*' } });
-    const files = { '/index.html': html('/main.js'), '/main.js': program(cdn.origin + PACKAGE) };
-    const { origin } = await serve({ files, headers });
-    expect((await outcomeAt(`${origin}/index.html`)).outcome).toEqual(inWorker);
+    const main = program((entry) => unbundled(entry, cdn.origin));
+    const files = { '/index.html': html('/main.js'), '/main.js': main };
+    expect((await open({ files })).outcome).toEqual(inWorker);
   });
 
   test('an AudioWorklet runs a model on every block', async () => {
-    const files = { '/audio.html': html('/audio.js') };
-    const { origin } = await serve({ folder: project, files, headers });
-    expect((await outcomeAt(`${origin}/audio.html`)).outcome).toEqual({ sum: 3, samples: [0.25] });
+    const { outcome } = await open({
+      folder: project,
+      files: { '/index.html': html('/audio.js') },
+    });
+    expect(outcome).toEqual({ sum: 3, samples: [0.25] });
   });
 });
 

@@ -1,8 +1,8 @@
 // A user's project, in a folder outside the checkout.
 import { execFile } from 'node:child_process';
-import { cp, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
+import { cp, mkdir, mkdtemp, readFile, rm, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { afterAll } from '@jest/globals';
 import { addModel } from '../api/models.ts';
@@ -32,11 +32,26 @@ export async function pack() {
   return join(source, filename);
 }
 
+export async function writeFiles(folder, files) {
+  for (const [name, content] of Object.entries(files)) {
+    await mkdir(dirname(join(folder, name)), { recursive: true });
+    await writeFile(join(folder, name), content);
+  }
+}
+
+/** Installs from the registry, where no package may run a script. */
+export const npmInstall = (folder, packages = []) =>
+  output(
+    'npm',
+    ['install', '--ignore-scripts', '--prefer-offline', '--no-audit', '--no-fund', ...packages],
+    folder,
+  );
+
 /** A project with the package installed from `specifier`, add.onnx, and these files. */
 export async function createProject(specifier, files) {
   const folder = await temporaryFolder();
   const all = { 'package.json': '{ "type": "module" }', 'add.onnx': addModel, ...files };
-  for (const [name, content] of Object.entries(all)) await writeFile(join(folder, name), content);
+  await writeFiles(folder, all);
   await output('npm', ['install', '--no-audit', '--no-fund', specifier], folder);
   return folder;
 }

@@ -8,13 +8,22 @@ const project = await createProject(await pack(), {
   'main.js': NODE_PROGRAM,
   'main.cjs': `require('siskin').load('add.onnx', { wasm: require.resolve('siskin/siskin.wasm') })
     .then((model) => model.run({ a: [1], b: [2] })).then(({ sum }) => console.log(sum.data[0]));`,
+  'server.js': `import { load } from 'siskin'; import 'siskin/builder'; import 'siskin/image';
+    import 'siskin/ort'; console.log(typeof load);`,
   'typed.ts': `
     import { load, SiskinError, type Tensor } from 'siskin';
+    import { createBuilder } from 'siskin/builder';
+    import { fromImage } from 'siskin/image';
+    import { InferenceSession } from 'siskin/ort';
     using model = await load('add.onnx', { threads: 2 });
     const { sum } = await model.run({ a: [1], b: { shape: [1], data: new Float32Array(1) } });
     const first = (tensor: Tensor): bigint | undefined =>
       tensor.dtype === 'int64' ? tensor.data[0] : undefined;
     if (sum) first(sum);
+    await model.run({ a: fromImage(new ImageData(1, 1)) });
+    const builder = await createBuilder();
+    const x = builder.input('x', { dataType: 'float32', shape: ['n'] });
+    await InferenceSession.create(builder.build({ y: builder.relu(x) }));
     // @ts-expect-error
     load('add.onnx', { threads: 'two' });
     // @ts-expect-error
@@ -38,9 +47,21 @@ test.each([20, 24])('Node %d runs the installed program', async (major) => {
   expect([check.agrees, outputs.sum.dtype]).toEqual([true, 'float32']);
 });
 
-test('the type declarations check a program', async () => {
+test('a server that renders pages can import every entry, also as built for a browser', async () => {
+  const bundling = ['server.js', '--bundle', '--format=esm', '--outfile=for-browser.js'];
+  await output(resolve('node_modules/.bin/esbuild'), bundling, project);
+  for (const file of ['server.js', 'for-browser.js']) {
+    expect(await output(process.execPath, [file], project)).toBe('function\n');
+  }
+});
+
+test.each([
+  ['nodenext', 'nodenext'],
+  ['bundler', 'esnext'],
+])('the type declarations check a program under %s resolution', async (resolution, module) => {
   const tsc = resolve('node_modules/typescript/bin/tsc');
-  const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2022'];
+  const flags = ['--noEmit', '--strict', '--target', 'es2022'];
+  flags.push('--module', module, '--moduleResolution', resolution);
   const checking = output(process.execPath, [tsc, ...flags, 'typed.ts'], project);
   expect(await checking.catch((error) => error.stdout || error.message)).toBe('');
 });
