@@ -8,7 +8,7 @@
 
 namespace siskin::bindings {
 
-/// The request's `file`, a Uint8Array, with the files in its Map `external` beside it. One that is
+/// The request's `file`, a StoredFile, with the files in its Map `external` beside it. One that is
 /// asked for and not there is entered as null, for JavaScript to fetch.
 std::unique_ptr<ByteSource> file_of(const emscripten::val& request);
 

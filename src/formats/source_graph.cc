@@ -48,6 +48,23 @@ void place(const SourceGraph& graph, SourceId root, std::vector<Mark>& marks, So
 SourceGraph::SourceGraph() = default;
 SourceGraph::~SourceGraph() = default;
 
+void announce_weights(const SourceGraph& graph, const ByteSource& file) {
+  const auto announce_attributes = [&](const SourceNode& node) {
+    for (const SourceAttribute& attribute : node.attributes) {
+      if (attribute.tensor) attribute.tensor->announce(file);
+      if (attribute.graph) announce_weights(*attribute.graph, file);
+    }
+  };
+  for (const SourceValue& value : graph.values) {
+    if (value.weight) value.weight->announce(file);
+  }
+  for (const SourceNode& node : graph.nodes) announce_attributes(node);
+  for (const SourceFunction& function : graph.functions) {
+    announce_attributes(function.signature);
+    announce_weights(*function.body, file);
+  }
+}
+
 const SourceAttribute* SourceNode::consume(std::string_view attribute,
                                            SourceAttribute::Kind kind) const {
   for (const SourceAttribute& each : attributes) {

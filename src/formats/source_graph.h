@@ -106,6 +106,9 @@ struct SourceGraph {
   std::vector<SourceFunction> functions;
 };
 
+/// Tells the file that only the graph's weights are left to read.
+void announce_weights(const SourceGraph& graph, const ByteSource& file);
+
 /// A type as a file would declare it, without a name.
 Port port_of(const Type& type);
 

@@ -20,6 +20,13 @@ StoredTensor::StoredTensor(Tensor decoded)
 StoredTensor::StoredTensor(std::string missing_feature)
     : missing_feature_(std::move(missing_feature)) {}
 
+void StoredTensor::announce(const ByteSource& file) const {
+  if (!missing_feature_.empty()) return;
+  const size_t size =
+      tensor_.buffer ? tensor_.bytes().size() : byte_size(tensor_.dtype, tensor_.shape);
+  (other_file_ ? *other_file_ : file).announce(offset_ + fetched_, size - fetched_);
+}
+
 bool StoredTensor::fetch(const ByteSource& file, Deadline deadline) {
   if (!missing_feature_.empty()) return true;
   if (!tensor_.buffer) tensor_ = Tensor::allocate(tensor_.dtype, tensor_.shape);

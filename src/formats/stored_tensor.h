@@ -21,6 +21,8 @@ class StoredTensor {
 
   [[nodiscard]] const std::string& missing_feature() const { return missing_feature_; }
 
+  /// Tells its file which elements are yet to be read.
+  void announce(const ByteSource& file) const;
   /// Copies elements in until the deadline, and says whether all have come.
   bool fetch(const ByteSource& file, Deadline deadline);
   /// Fails with `Unsupported` on a missing feature.

@@ -281,6 +281,7 @@ std::optional<Graph> Importer::advance(Deadline deadline) {
     state.source = state.reader->advance(deadline);
     if (!state.source) return std::nullopt;
     state.reader.reset();
+    if (!state.options.inspects) announce_weights(*state.source, *state.file);
     state.start_lowering();
   }
   Builder b(*state.graph.body);

@@ -191,3 +191,15 @@ test('runSync says that it needs worker: false', async () => {
   const model = await open(addModel, { worker: true });
   await expectFailure(() => model.runSync({ a: [1], b: [1] }), 'INVALID_INPUT', 'worker: false');
 });
+
+test('large inputs, whose buffers a worker returns, stay apart as runs overlap and sizes change', async () => {
+  const model = await open(addModel, { worker: true });
+  const isRight = async (length: number) => {
+    const [a, b] = [length, 1].map((value) => new Float32Array(length).fill(value));
+    const { data } = (await model.run({ a, b })).sum;
+    return data.length === length && data.every((value) => value === length + 1);
+  };
+  for (const lengths of [[4000], [4000], [3000, 2500, 4000], [5000], [1023, 1024], [9e6], [2]]) {
+    expect(await Promise.all(lengths.map(isRight))).not.toContain(false);
+  }
+});

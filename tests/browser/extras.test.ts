@@ -37,3 +37,22 @@ test('a canvas, a bitmap and a video frame give their pixels, and a tensor an Im
   })()`);
   expect(results).toEqual(new Array(3).fill('10,20,30,255,10,20,30,255'));
 });
+
+test('the engine downloads and compiles while the model does', async () => {
+  const { page } = await visit(`${(await serve({})).origin}/blank.html`);
+  // Each download waits on the other, so that one after the other would never end.
+  const names = await page.evaluate(`(async () => {
+    const [asked, compiled] = [Promise.withResolvers(), Promise.withResolvers()];
+    const [realFetch, realCompile] = [fetch, WebAssembly.compileStreaming];
+    WebAssembly.compileStreaming = (response) => realCompile(response).finally(compiled.resolve);
+    globalThis.fetch = async (target) => {
+      const isEngine = String(target).endsWith('.wasm');
+      if (!isEngine) asked.resolve();
+      await (isEngine ? asked : compiled).promise;
+      return realFetch(target);
+    };
+    const { load } = await import('/dist/index.js');
+    return (await load('/add.onnx')).inputs.map(({ name }) => name);
+  })()`);
+  expect(names).toEqual(['a', 'b']);
+});

@@ -56,6 +56,8 @@ export class LoadedModel implements Model {
   #loaded: Loaded | undefined;
   /** What frees each of its streams. */
   readonly #streams = new Set<() => void>();
+  /** The last run's copies of its inputs. Left in the worker, they would pile up uncollected. */
+  readonly #spares: ArrayBuffer[] = [];
   declare [Symbol.dispose]: () => void;
 
   constructor(loaded: Loaded) {
@@ -120,6 +122,7 @@ export class LoadedModel implements Model {
     for (const free of this.#streams) free();
     this.#loaded?.free();
     this.#loaded = undefined;
+    this.#spares.length = 0;
   }
 
   #live(): Loaded {
@@ -137,13 +140,21 @@ export class LoadedModel implements Model {
   }
 
   #call<Request extends RunRequest>(request: Request, signal: AbortSignal | undefined) {
+    const spares = this.#spares;
     let transfer: ArrayBuffer[] | undefined;
     if (this.worker) {
-      request.inputs = copyInputs(request.inputs, this.#signature.ports.inputs);
+      request.inputs = copyInputs(request.inputs, this.#signature.ports.inputs, spares);
       transfer = buffersToTransfer(request.inputs);
     }
     const { connection, stream, host } = this.#live();
-    return connection.call(request, { signal, transfer, host, owner: this, stateful: !!stream });
+    return connection.call(request, {
+      signal,
+      transfer,
+      spares,
+      host,
+      owner: this,
+      stateful: !!stream,
+    });
   }
 }
 

@@ -1,9 +1,11 @@
 import type { Connection } from '../client/connection.ts';
 import type { Platform } from '../client/platform.ts';
-import { allocate, type SiskinError } from '../engine/index.ts';
+import { buffersOf, type SiskinError } from '../engine/index.ts';
 import type { FileRequest, FileTask, Results, Wanted } from '../engine/protocol.ts';
+import type { FileBytes } from '../engine/stored-file.ts';
 import { hostOf } from './custom-operators.ts';
 import { externalDataReader } from './external-data.ts';
+import { copyInPieces } from './pieces.ts';
 import type { ModelFile } from './source.ts';
 import type { LoadOptions, ModelSource } from './types.ts';
 
@@ -22,11 +24,10 @@ export async function sendFile<Task extends FileTask>(
 ): Promise<Results[Task['op']]> {
   const { outputs = [], dims = {}, optimize = true, signature, signal } = options;
   const transfer: ArrayBuffer[] = [];
-  const handOver = ({ bytes, borrowed }: Pick<ModelFile, 'bytes' | 'borrowed'>) => {
+  const handOver = async (bytes: FileBytes) => {
     if (connection.service) return bytes;
-    const shared = borrowed || bytes.length !== bytes.buffer.byteLength;
-    const own = shared ? (allocate('uint8', bytes) as typeof bytes) : bytes;
-    transfer.push(own.buffer as ArrayBuffer);
+    const own = bytes.borrowed ? await copyInPieces(bytes, signal) : bytes;
+    transfer.push(...buffersOf(own));
     return own;
   };
   const external: FileRequest['external'] = new Map();
@@ -37,17 +38,23 @@ export async function sendFile<Task extends FileTask>(
     customOps: Object.keys(options.customOps ?? {}),
   };
   const host = hostOf(options.customOps);
-  const request: FileRequest = { ...task, ...settings, signature, file: handOver(file), external };
+  const request: FileRequest = {
+    ...task,
+    ...settings,
+    signature,
+    file: await handOver(file),
+    external,
+  };
   const readExternal = externalDataReader(platform, source, file, options);
   for (;;) {
     const call = connection.call(request, { signal, host, transfer: transfer.splice(0) });
     const result = (await call) as Results[FileTask['op']] | Wanted;
     if (!('wanted' in result)) return result as Results[Task['op']];
-    request.file = handOver({ bytes: result.file, borrowed: false });
+    request.file = await handOver(result.file);
     for (const location of result.wanted) {
       try {
         const isLast = location === result.wanted.at(-1);
-        external.set(location, handOver(await readExternal(location, isLast)));
+        external.set(location, await handOver(await readExternal(location, isLast)));
       } catch (error) {
         // A model can be inspected without its weights.
         if (task.op !== 'inspect' || (error as SiskinError).code !== 'FETCH_FAILED') throw error;

@@ -1,16 +1,13 @@
 import { aborted } from '../client/abort.ts';
 import type { Platform } from '../client/platform.ts';
-import { asSiskinError, invalidInput } from '../engine/index.ts';
+import { asSiskinError, inOnePiece, invalidInput } from '../engine/index.ts';
+import type { FileBytes } from '../engine/stored-file.ts';
 import { fetchCached } from './cache.ts';
 import { classOf, describe } from './describe.ts';
+import { readInPieces } from './pieces.ts';
 import type { LoadOptions, ModelSource } from './types.ts';
 
-export interface ModelFile {
-  bytes: Uint8Array;
-  /** Whether the bytes are the caller's, and so must not be transferred. */
-  borrowed: boolean;
-  /** It outlasts the transfer of `bytes`. */
-  size: number;
+export interface ModelFile extends FileBytes {
   /** Where a download came from in the end. */
   url?: string;
 }
@@ -19,31 +16,30 @@ type Reading = Pick<LoadOptions, 'onProgress' | 'signal' | 'cache'>;
 
 function whole(bytes: Uint8Array, borrowed: boolean, { onProgress }: Reading): ModelFile {
   onProgress?.({ loaded: bytes.length, total: bytes.length });
-  return { bytes, borrowed, size: bytes.length };
+  return inOnePiece(bytes, borrowed);
 }
 
-async function download(response: Response, { onProgress, signal }: Reading): Promise<ModelFile> {
+function counted(
+  stream: ReadableStream<Uint8Array>,
+  stated: number,
+  { onProgress, signal }: Reading,
+) {
+  const report = (loaded: number) =>
+    onProgress?.({ loaded, total: loaded <= stated ? stated : undefined });
+  return readInPieces(stream, report, signal);
+}
+
+async function download(response: Response, reading: Reading): Promise<ModelFile> {
   const { ok, status, headers } = response;
   if (!ok) {
     response.body?.cancel().catch(() => {});
     throw new Error(`HTTP status ${status}`);
   }
-  let counted = response;
-  if (response.body && (onProgress || signal)) {
-    // Compression makes Content-Length too small, and another origin's response hides the fact.
-    const stated = headers.has('content-encoding') ? 0 : Number(headers.get('content-length'));
-    let loaded = 0;
-    const counter = new TransformStream<Uint8Array, Uint8Array>({
-      transform(chunk, controller) {
-        loaded += chunk.length;
-        controller.enqueue(chunk);
-        onProgress?.({ loaded, total: loaded <= stated ? stated : undefined });
-      },
-    });
-    counted = new Response(response.body.pipeThrough(counter, { signal }));
-  }
-  const bytes = new Uint8Array(await counted.arrayBuffer());
-  return { bytes, borrowed: false, size: bytes.length, url: response.url };
+  if (response.bodyUsed) throw new Error('its body has been read already');
+  // Compression makes Content-Length too small, and another origin's response hides the fact.
+  const stated = headers.has('content-encoding') ? 0 : Number(headers.get('content-length'));
+  const body = response.body ?? (await response.blob()).stream();
+  return { ...(await counted(body, stated, reading)), url: response.url };
 }
 
 async function fetchFile(request: Request, reading: Reading): Promise<ModelFile> {
@@ -66,7 +62,7 @@ async function read(platform: Platform, source: ModelSource, reading: Reading): 
       return whole(new Uint8Array(source as ArrayBuffer), true, reading);
     case 'Blob':
     case 'File':
-      return whole(new Uint8Array(await (source as Blob).arrayBuffer()), false, reading);
+      return counted((source as Blob).stream(), (source as Blob).size, reading);
     case 'Response':
       return download(source as Response, reading);
     case 'Request': {
@@ -77,8 +73,10 @@ async function read(platform: Platform, source: ModelSource, reading: Reading): 
     case 'String':
     case 'URL': {
       const file = platform.readFile?.(source as string, signal);
-      if (file) return whole(await file, false, reading);
-      return fetchFile(new Request(source as string, { signal }), reading);
+      if (!file) return fetchFile(new Request(source as string, { signal }), reading);
+      const bytes = await file;
+      // A small file may share its buffer with others.
+      return whole(bytes, bytes.length !== bytes.buffer.byteLength, reading);
     }
     default:
       throw invalidInput(

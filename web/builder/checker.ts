@@ -1,6 +1,6 @@
 // Asks the engine what a call gives, so that the shape rules exist only there.
 import { compileEngine } from '../browser.ts';
-import { asSiskinError, Instance, SiskinError } from '../engine/index.ts';
+import { asSiskinError, Instance, inOnePiece, SiskinError, StoredFile } from '../engine/index.ts';
 import type { Ports } from '../engine/protocol.ts';
 import type { Call, DataType, Operand, Value } from './calls.ts';
 import { type TypeNumbers, writeGraph } from './graph-file.ts';
@@ -43,7 +43,8 @@ export class Checker {
     this.types = types as TypeNumbers;
   }
 
-  portsOf(file: Uint8Array): Ports {
+  portsOf(bytes: Uint8Array): Ports {
+    const file = new StoredFile(inOnePiece(bytes, true));
     const ports = {};
     this.#instance.check(this.#instance.bindings.probe({ file }, ports));
     return ports as Ports;

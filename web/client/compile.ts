@@ -6,8 +6,13 @@ import type { Platform } from './platform.ts';
 const RELAXED_PROBE = '0061736d0100000001060160017b017b030201000a0b01090020002000fd80020b';
 
 function fromHex(text: string): Uint8Array<ArrayBuffer> {
+  // By character codes: parsing a million slices would stall the page.
+  const digit = (code: number) => (code & 15) + 9 * (code >> 6);
   const bytes = new Uint8Array(text.length / 2);
-  return bytes.map((_, at) => Number.parseInt(text.slice(2 * at, 2 * at + 2), 16));
+  for (let at = 0; at < bytes.length; at++) {
+    bytes[at] = 16 * digit(text.charCodeAt(2 * at)) + digit(text.charCodeAt(2 * at + 1));
+  }
+  return bytes;
 }
 
 async function compileAt(platform: Platform, location: string | URL): Promise<WebAssembly.Module> {

@@ -11,6 +11,8 @@ interface CallOptions {
   host?: Host;
   signal?: AbortSignal;
   transfer?: ArrayBuffer[];
+  /** Is refilled with the buffers of `transfer` that the worker sends back. */
+  spares?: ArrayBuffer[];
   /** Kept from the garbage collector, which would free its model, until the call settles. */
   owner?: object;
   /** The call changes a state, so only the engine can tell whether an abort came in time. */
@@ -60,7 +62,7 @@ export class Connection {
   }
 
   call<R extends Request>(request: R, options: CallOptions): Promise<Results[R['op']]> {
-    const { signal, transfer, owner, stateful, host } = options;
+    const { signal, transfer, owner, stateful, host, spares } = options;
     return new Promise((resolve, reject) => {
       if (this.failure) throw this.failure;
       if (signal?.aborted) throw aborted(signal);
@@ -74,7 +76,16 @@ export class Connection {
         });
       if (abort) signal.addEventListener('abort', abort);
       if (this.#pending.size === 0) this.#worker?.keepAlive?.(true);
-      this.#pending.set(id, { model, resolve, reject, signal, abort, owner, host } as PendingCall);
+      this.#pending.set(id, {
+        model,
+        resolve,
+        reject,
+        signal,
+        abort,
+        owner,
+        host,
+        spares,
+      } as PendingCall);
       this.#send({ id, request }, transfer);
     });
   }
@@ -107,7 +118,9 @@ export class Connection {
 
   #receive(reply: Reply): void {
     if ('result' in reply) {
-      this.#take(reply.id)?.resolve(reply.result);
+      const call = this.#take(reply.id);
+      if (reply.spent) call?.spares?.splice(0, Infinity, ...reply.spent);
+      call?.resolve(reply.result);
     } else if ('question' in reply) {
       this.#answer(reply.id, reply.question);
     } else if (reply.code === 'ENGINE_FAILED') {

@@ -2,7 +2,8 @@
 import type { Box, BoxedTensor, Question } from './boxes.ts';
 import type { DType } from './dtypes.ts';
 import type { ErrorCode } from './errors.ts';
-import type { FileRequest, Ports, ProfileStep } from './protocol.ts';
+import type { OpenRequest, Ports, ProfileStep } from './protocol.ts';
+import type { StoredFile } from './stored-file.ts';
 
 /** A function that can fail gives -1, and `lastError` then says why. */
 export interface Bindings {
@@ -11,7 +12,7 @@ export interface Bindings {
   inputDtype(model: number, input: number): number;
   resizeThreadPool(threads: number): number;
 
-  createLoader(request: FileRequest): number;
+  createLoader(request: OpenRequest): number;
   /** Gives the model, or 0 while there is work left. */
   advanceLoader(loader: number, ms: number): number;
   destroyLoader(loader: number): void;
@@ -19,15 +20,15 @@ export interface Bindings {
   destroyModel(model: number): void;
 
   /** Each `advance` sets `into.result` once the work is complete. */
-  createConverter(request: FileRequest): number;
+  createConverter(request: OpenRequest): number;
   advanceConverter(converter: number, ms: number, into: object): number;
   destroyConverter(converter: number): void;
-  createInspector(request: FileRequest): number;
+  createInspector(request: OpenRequest): number;
   advanceInspector(inspector: number, ms: number, into: object): number;
   destroyInspector(inspector: number): void;
 
   /** Sets `into`'s ports to those of a .siskin file, or those that follow from a builder's call. */
-  probe(request: { file: Uint8Array }, into: object): number;
+  probe(request: { file: StoredFile }, into: object): number;
 
   createRun(model: number): number;
   /** Gives room for this many int64, which `setInput` and `startRun` read their lists from. */

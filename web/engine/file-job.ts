@@ -1,5 +1,5 @@
 import type { Instance } from './instance.ts';
-import type { FileRequest, Results } from './protocol.ts';
+import type { OpenRequest, Results } from './protocol.ts';
 import type { Lane } from './scheduler.ts';
 
 /** A conversion or an inspection in the engine's memory. */
@@ -14,7 +14,7 @@ export class FileJob {
   }
 
   /** Works for about `ms`, and gives the result once it is complete. */
-  load(request: FileRequest, ms: number): Results['convert' | 'inspect'] | undefined {
+  load(request: OpenRequest, ms: number): Results['convert' | 'inspect'] | undefined {
     const instance = this.#instance;
     if (request.op === 'inspect') this.#kind = 'Inspector';
     this.#handle ||= instance.check(instance.bindings[`create${this.#kind}`](request));

@@ -10,6 +10,7 @@ export { asSiskinError, invalidInput, SiskinError } from './errors.ts';
 export { Instance } from './instance.ts';
 export { buffersToTransfer, copyInputs } from './protocol.ts';
 export { Service } from './service.ts';
+export { buffersOf, inOnePiece, StoredFile } from './stored-file.ts';
 export { serve, whenListening };
 
 // Only a browser's worker that siskin started has this name.

@@ -1,8 +1,9 @@
 // What a client and an engine say to each other, across threads or on one.
 import type { Box, BoxedTensor, Question } from './boxes.ts';
-import { allocate, type DType, type Elements } from './dtypes.ts';
+import { allocate, arrayOf, type DType, type Elements } from './dtypes.ts';
 import type { ErrorCode } from './errors.ts';
 import type { Listing } from './listing.ts';
+import type { FileBytes, RequestFiles } from './stored-file.ts';
 
 /** A size, the name of a size that may change between runs, or `null` where it is unknown. */
 export type Dimension = number | string | null;
@@ -61,9 +62,9 @@ export interface FileTask {
 }
 
 export interface FileRequest extends FileTask {
-  file: Uint8Array;
-  /** External data by location. The engine enters null for what it wants; false is not to be had. */
-  external: Map<string, Uint8Array | null | false>;
+  file: FileBytes;
+  /** External data by location; false is not to be had. */
+  external: Map<string, FileBytes | false>;
   outputs: string[];
   signature?: string;
   dims: [string, number][];
@@ -71,10 +72,14 @@ export interface FileRequest extends FileTask {
   customOps: string[];
 }
 
+/** A `FileRequest` as the bindings take it. */
+export type OpenRequest = Omit<FileRequest, 'file' | 'external'> &
+  Pick<RequestFiles, 'file' | 'external'>;
+
 /** The answer to a `FileRequest` that lacks external data. The file comes back with it. */
 export interface Wanted {
   wanted: string[];
-  file: Uint8Array;
+  file: FileBytes;
 }
 
 export interface RunRequest {
@@ -132,7 +137,7 @@ export type Message =
   | { id: number; request: { op: 'cancel' | 'dispose'; model: number } };
 
 export type Reply =
-  | { id: number; result: unknown }
+  | { id: number; result: unknown; spent?: ArrayBuffer[] }
   | { id: number; question: Question }
   | { id: number; code: ErrorCode; message: string };
 
@@ -150,18 +155,30 @@ export interface WorkerHandle extends Endpoint {
   keepAlive?(alive: boolean): void;
 }
 
-export const copyInputs = (inputs: RawInput[], ports: TensorInfo[]): RawInput[] =>
+// Below this size, copying a buffer into the message is faster than transferring it.
+const SMALLEST_TRANSFER = 4096;
+
+function copyElements(dtype: DType, data: Elements, spares: ArrayBuffer[]): Elements {
+  const needed = data.byteLength;
+  const fits = ({ byteLength }: ArrayBuffer) => byteLength >= needed && byteLength <= 2 * needed;
+  const at = needed < SMALLEST_TRANSFER ? -1 : spares.findIndex(fits);
+  if (at < 0) return allocate(dtype, data);
+  const copy = new (arrayOf(dtype))(spares.splice(at, 1)[0] as ArrayBuffer, 0, data.length);
+  copy.set(data);
+  return copy;
+}
+
+/** Takes the buffers that fit out of `spares`, and allocates the others. */
+export const copyInputs = (
+  inputs: RawInput[],
+  ports: TensorInfo[],
+  spares: ArrayBuffer[] = [],
+): RawInput[] =>
   inputs.map(({ shape, data, box }, index) =>
     box !== undefined
       ? { shape, data, box }
-      : {
-          shape,
-          data: allocate((ports[index] as TensorInfo).dtype, data),
-        },
+      : { shape, data: copyElements((ports[index] as TensorInfo).dtype, data, spares) },
   );
-
-// Below this size, copying a buffer into the message is faster than transferring it.
-const SMALLEST_TRANSFER = 4096;
 
 export const buffersToTransfer = (tensors: { data: Elements }[]) =>
   tensors

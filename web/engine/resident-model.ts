@@ -12,7 +12,7 @@ import { allocate, type Elements } from './dtypes.ts';
 import { invalidInput } from './errors.ts';
 import type { Instance } from './instance.ts';
 import type {
-  FileRequest,
+  OpenRequest,
   Ports,
   RawInput,
   RawOutput,
@@ -46,7 +46,7 @@ export class ResidentModel {
   }
 
   /** Loads for about `ms`, and gives the ports once the model is complete. */
-  load(request: FileRequest, ms: number): Ports | undefined {
+  load(request: OpenRequest, ms: number): Ports | undefined {
     const instance = this.#instance;
     const { bindings } = instance;
     this.#loader ||= instance.check(bindings.createLoader(request));

@@ -17,6 +17,7 @@ import {
 } from './protocol.ts';
 import { ResidentModel } from './resident-model.ts';
 import { type Job, type Lane, Scheduler } from './scheduler.ts';
+import { buffersOf, discard, RequestFiles } from './stored-file.ts';
 import { answerAboutText } from './text.ts';
 
 export interface ServiceHost {
@@ -26,10 +27,14 @@ export interface ServiceHost {
   local: boolean;
 }
 
-/** Frees what was sent to this worker now: its small heap is seldom collected. */
-function discard({ buffer }: ArrayBufferView): void {
-  const large = buffer as ArrayBuffer & { transfer?(length: number): void };
-  if (large.byteLength > 8192) large.transfer?.(0);
+// A larger input is not worth keeping from one run to the next.
+const MOST_BYTES_RETURNED = 2 ** 25;
+
+/** The buffers of inputs that go back to the client, for its next run. The others are freed. */
+function spentBuffers({ inputs }: RunRequest): ArrayBuffer[] {
+  const buffers = buffersToTransfer(inputs);
+  for (const buffer of buffers) if (buffer.byteLength > MOST_BYTES_RETURNED) discard(buffer);
+  return buffers.filter(({ byteLength }) => byteLength > 0 && byteLength <= MOST_BYTES_RETURNED);
 }
 
 /** The engine's side of the protocol, the same in a worker and on the calling thread. */
@@ -39,6 +44,8 @@ export class Service {
   readonly #pool: Pool;
   readonly #scheduler = new Scheduler();
   readonly #models = new Map<number, ResidentModel | FileJob>();
+  /** The files of the models that are loading. */
+  readonly #files = new Map<number, RequestFiles>();
   /** The models whose `runSync` is inside a custom operator. */
   readonly #inHost = new Set<number>();
 
@@ -79,6 +86,7 @@ export class Service {
       } else {
         this.#models.delete(request.model);
         model.free();
+        this.#freeFiles(request.model);
       }
     } catch (cause) {
       this.#report(id, cause);
@@ -149,44 +157,55 @@ export class Service {
     // A request that comes again, with its external data, starts afresh.
     this.#models.get(request.model)?.free();
     this.#models.set(request.model, model);
-    const { file, external } = request;
+    const files = new RequestFiles(request.file, request.external);
+    this.#files.set(request.model, files);
+    const opened = { ...request, ...files };
     this.#submit(id, model, (ms) => {
       try {
-        const result = model.load(request, ms);
+        const result = model.load(opened, ms);
         if (!result) return model instanceof ResidentModel && this.#consult(model, 0);
-        if (request.op !== 'inspect' || ![...external.values()].includes(null)) {
+        if (request.op !== 'inspect' || files.wanted().length === 0) {
           this.#host.reply(
             { id, result },
             'buffer' in result ? [result.buffer as ArrayBuffer] : [],
           );
-          if (!this.#host.local) discard(file);
+          this.#freeFiles(request.model);
           return true;
         }
       } catch (cause) {
         if (!(cause instanceof SiskinError) || cause.code !== 'UNSUPPORTED') throw cause;
-        if (![...external.values()].includes(null)) throw cause;
+        if (files.wanted().length === 0) throw cause;
       }
-      const wanted = [...external.keys()].filter((location) => external.get(location) === null);
-      this.#host.reply({ id, result: { wanted, file } }, [file.buffer as ArrayBuffer]);
+      const { file } = request;
+      this.#files.delete(request.model);
+      this.#host.reply({ id, result: { wanted: files.wanted(), file } }, buffersOf(file));
       return true;
     });
+  }
+
+  #freeFiles(model: number): void {
+    this.#files.get(model)?.free();
+    this.#files.delete(model);
   }
 
   #run(id: number, model: ResidentModel, request: RunRequest): void {
     this.#refuseReentry(request);
     const { local } = this.#host;
     let run = 0;
+    let spent: ArrayBuffer[] = [];
     const work = (ms: number) => {
       if (!run) {
         run = model.start(request, 0);
-        if (!local) for (const { data } of Object.values(request.inputs)) discard(data);
+        if (!local) spent = spentBuffers(request);
       }
       if (!model.advance(run, ms)) return this.#consult(model, run);
       if (request.op === 'profile') {
         this.#host.reply({ id, result: this.#instance.bindings.describeSteps(run) });
       } else {
         const result = model.results(run, request.outputs);
-        this.#host.reply({ id, result }, local ? undefined : buffersToTransfer(result));
+        // Most small runs have nothing to return, and each field of a message costs time.
+        const reply = spent.length > 0 ? { id, result, spent } : { id, result };
+        this.#host.reply(reply, local ? undefined : [...buffersToTransfer(result), ...spent]);
       }
       return true;
     };

@@ -56,6 +56,7 @@ void Contents::start_weights() {
     end += round_up<uint64_t>(static_cast<uint64_t>(size), kBlockBytes);
   }
   if (end != file_.size()) buffer_.refuse("its weights end at byte {}, not at its end", {end});
+  file_.announce(offset_, end - offset_);
   skip_padding();
 }
 
