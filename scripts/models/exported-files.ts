@@ -20,11 +20,16 @@ const resNet = exported(
   'timm',
   'timm/resnet18.a1_in1k@491b427b45c94c7fb0e78b5474cc919aff584bbf',
 );
+const mobileNet = exported(
+  'mobilenet-v2',
+  'timm',
+  'timm/mobilenetv2_100.ra_in1k@5afa12513b048c79b9147a5d210e9bdc50035481',
+);
 
 function kokoro(name: string, bytes: number, sha256: string): ExportedFile {
   const hub = 'onnx-community/Kokoro-82M-v1.0-ONNX';
   const file = { hub, path: `onnx/${name}.onnx`, bytes, sha256 };
-  return exported(`kokoro-${name}`, 'without-excitation', file);
+  return exported(`kokoro-${name}`, 'fixed-excitation', file);
 }
 
 export function inFloat16(label: string, source: ModelFile): ExportedFile {
@@ -40,11 +45,13 @@ export const files = {
   smolLmFused: exported('smollm2-genai', 'genai', smolLmSource),
   resNet,
   resNetFloat16: inFloat16('resnet-18-fp16', resNet),
-  mobileNet: exported(
-    'mobilenet-v2',
-    'timm',
-    'timm/mobilenetv2_100.ra_in1k@5afa12513b048c79b9147a5d210e9bdc50035481',
-  ),
+  resNetInt8: exported('resnet-18-int8', 'static-int8', resNet),
+  mobileNet,
+  mobileNetInt8: exported('mobilenet-v2-int8', 'static-int8', mobileNet),
+  yolo: {
+    ...exported('yolov8n-untrained', 'untrained-yolo', 'yolov8n.yaml'),
+    packages: ['opencv-python-headless==5.0.0.93', 'psutil==7.2.2', 'ultralytics==8.4.190'],
+  },
   whisperEncoder: { ...whisper, path: 'encoder_model.onnx' },
   whisperDecoder: { ...whisper, path: 'decoder_model_merged.onnx' },
   vit: exported(

@@ -42,10 +42,12 @@ export interface ExportedFile {
   /** Names the folder in the cache. */
   label: string;
   method: string;
-  /** REPOSITORY@REVISION on Hugging Face, or the file whose precision changes. */
+  /** REPOSITORY@REVISION on Hugging Face, an architecture, or the file whose precision changes. */
   source: string | ModelFile;
   /** Where the export has several files. */
   path?: string;
+  /** The Python packages that only this export needs. */
+  packages?: string[];
 }
 
 export type ModelFile = RemoteFile | ExportedFile | MadeFile;
@@ -100,11 +102,21 @@ export async function fetchFile(file: RemoteFile): Promise<string> {
   return join(folder, name);
 }
 
-async function exportFile({ label, method, source, path = 'model.onnx' }: ExportedFile) {
-  const recipe = [method, source, pythonPackages];
+async function exportFile({
+  label,
+  method,
+  source,
+  path = 'model.onnx',
+  packages = [],
+}: ExportedFile) {
+  const recipe = [method, source, [...pythonPackages, ...packages]];
   const folder = await cachedFolder(`models/${label}`, recipe, async (folder) => {
     const origin = typeof source === 'string' ? source : await fetchModel({ file: source });
-    await runPython(join(projectRoot, 'scripts/models/export/export.py'), [method, origin, folder]);
+    await runPython(
+      join(projectRoot, 'scripts/models/export/export.py'),
+      [method, origin, folder],
+      packages,
+    );
   });
   return join(folder, path);
 }

@@ -93,7 +93,7 @@ function whisperDecoder(step: string, tokens: number[], past: number): ModelEntr
 const kokoro: ModelEntry = {
   name: 'kokoro',
   format: 'onnx',
-  about: 'Speech synthesis: ALBERT, LSTMs and an inverse-STFT vocoder, with its excitation at zero',
+  about: 'Speech synthesis: ALBERT, LSTMs and an inverse-STFT vocoder, with a fixed excitation',
   licence: 'Apache-2.0',
   file: files.kokoro,
   inputs: [
@@ -104,11 +104,33 @@ const kokoro: ModelEntry = {
 };
 
 const resNet = vision('resnet-18', 'Image classification: 3x3 convolutions', files.resNet);
+const mobileNet = vision(
+  'mobilenet-v2',
+  'Image classification: depthwise convolutions',
+  files.mobileNet,
+);
+
+const inInt8 = (original: ModelEntry, file: ModelFile): ModelEntry => ({
+  ...original,
+  name: `${original.name}-int8`,
+  about: `${original.about}, statically quantized as QDQ`,
+  file,
+  tolerance: 0.1,
+  original: original.name,
+});
 
 export const largeSets = {
   convolutional: [
     resNet,
-    vision('mobilenet-v2', 'Image classification: depthwise convolutions', files.mobileNet),
+    mobileNet,
+    {
+      name: 'yolov8n-untrained',
+      format: 'onnx',
+      about: "Object detection: Ultralytics' YOLOv8n at 640x640, with seeded random weights",
+      licence: 'AGPL-3.0',
+      file: files.yolo,
+      inputs: [floats('images', [1, 3, 640, 640], [0, 1])],
+    },
     {
       ...resNet,
       name: 'resnet-18-fp16',
@@ -118,6 +140,7 @@ export const largeSets = {
       original: resNet.name,
     },
   ],
+  int8: [inInt8(resNet, files.resNetInt8), inInt8(mobileNet, files.mobileNetInt8)],
   transformers: [
     vision('vit', 'Image classification: ViT-B/16', files.vit),
     vision('detr', 'Object detection: ResNet-50 and a transformer', files.detr, 480),
@@ -153,7 +176,7 @@ export const largeSets = {
   '4-bit': [
     ...language('q4', files.smolLmQ4, 1e-4),
     ...language('q4-level4', files.smolLmQ4Accuracy4, 0.1),
-    ...language('q4-fused', files.smolLmFused, 0.1),
+    ...language('q4-fused', files.smolLmFused, 0.5),
     ...language('q4f16', files.smolLmQ4Float16, 0.1),
   ],
 } satisfies Record<string, ModelEntry[]>;

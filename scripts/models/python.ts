@@ -1,6 +1,6 @@
 // The Python that exports models and runs native ONNX Runtime. PyTorch comes from conda-forge,
 // because PyPI's brings CUDA with it.
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { cachedFolder } from '../cache.ts';
 import { capture, run } from '../command.ts';
 import { condaPrefix } from '../toolchain/conda.ts';
@@ -33,13 +33,19 @@ export const pythonPackages = [
   'urllib3==2.8.1',
 ];
 
-/** Runs a script on one thread, after installing what it needs. */
-export async function runPython(script: string, args: string[]) {
+/** Runs a script on one thread, after installing the packages above and its `own`. */
+export async function runPython(script: string, args: string[], own: string[] = []) {
   const python = join(await condaPrefix('torch', condaPackages), 'bin/python');
-  const packages = await cachedFolder('tools/exporters', pythonPackages, async (folder) => {
-    const options = ['--no-deps', '--only-binary=:all:', '--target', folder];
-    await capture(python, ['-m', 'pip', 'install', ...options, ...pythonPackages]);
-  });
-  const env = { PYTHONPATH: packages, OMP_NUM_THREADS: '1', PYTHONWARNINGS: 'ignore' };
+  const install = (packages: string[]) =>
+    cachedFolder('tools/exporters', packages, async (folder) => {
+      const options = ['--no-deps', '--only-binary=:all:', '--target', folder];
+      await capture(python, ['-m', 'pip', 'install', ...options, ...packages]);
+    });
+  const folders = [await install(pythonPackages), ...(own.length > 0 ? [await install(own)] : [])];
+  const env = {
+    PYTHONPATH: folders.join(delimiter),
+    OMP_NUM_THREADS: '1',
+    PYTHONWARNINGS: 'ignore',
+  };
   await run('nice', [python, script, ...args], { env });
 }

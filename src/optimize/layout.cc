@@ -134,6 +134,8 @@ Value sink_through_reduce(Builder& b, const Node& reduce, const Transposed& like
 }  // namespace
 
 Value sink_through_elementwise(Builder& b, const Node& node) {
+  // The builder moves values before it rounds them, so it would put the transpose back.
+  if (node.op() == Op::Cast && node.attrs<op::Cast>().incidental) return {};
   Values operands;
   const Transposed like = turn_operands(b, node, operands);
   return like && size_of(node.output().dtype()) > 0

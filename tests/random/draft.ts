@@ -5,6 +5,7 @@ import { loadOracle } from '../support/oracle.ts';
 import { Random } from '../support/random.ts';
 import { type DType, elementCount, isFloat, type Tensor } from '../support/tensors.ts';
 import { EXACT, TAKES_EMPTY, TAKES_NAN } from './traits.ts';
+import { opsetsWith } from './trial.ts';
 import { RUNS, type Size, sameShape, sizeIn, Value, withNoise } from './value.ts';
 
 const OPSETS = [7, 9, 10, 11, 11, 12, 13, 13, 14, 16, 17, 17, 18, 18, 19, 20, 21, 22, 23];
@@ -15,6 +16,9 @@ const MOST_ELEMENTS = 400_000;
 export type Step = (g: Draft, x: Value) => Promise<Value>;
 /** An optional input that is left out is undefined. */
 export type Operand = Value | undefined;
+/** What a value holds in one call of a subgraph. */
+export type Binding = (value: Value) => Value;
+type Evaluate = (bound: Binding) => Promise<Value[]>;
 
 class Unfit extends Error {}
 
@@ -33,8 +37,16 @@ export class Draft extends Random {
   /** What later steps may read: the inputs and results in scope. */
   visible: Value[] = [];
 
+  #evaluations = new Map<Node, Evaluate>();
+  #names = 0;
+
+  #name(prefix: string) {
+    return `${prefix}${this.#names++}`;
+  }
+
   #define(prefix: string, runs: Tensor[], twins?: Tensor[][]) {
-    const value = new Value(`${prefix}${this.values.size}`, runs, twins);
+    const value = new Value(runs, twins);
+    value.name = this.#name(prefix);
     this.values.set(value.name, value);
     return value;
   }
@@ -72,35 +84,50 @@ export class Draft extends Random {
     return (await this.opWithOutputs(1, op, operands, attributes))[0];
   }
 
-  async opWithOutputs(count: number, op: string, operands: Operand[], attributes = {}) {
-    const given = operands.filter(Boolean);
-    const hasNaN = given.some((value) => value.hasNaN);
-    need(!hasNaN || TAKES_NAN.has(op));
-    need(!operands[0].isEmpty || TAKES_EMPTY.has(op));
+  opWithOutputs(count: number, op: string, operands: Operand[], attributes = {}) {
+    return this.group([this.node(op, operands, attributes, count)], operands.filter(Boolean));
+  }
 
-    const last = operands.findLastIndex(Boolean);
-    const inputs = operands.slice(0, last + 1).map((value) => value?.name ?? '');
-    const outputs = Array.from({ length: count }, (_, i) => `y${i}`);
-    const results = await this.#evaluate(node(op, inputs, outputs, attributes), given);
-    for (const result of results) {
-      need(hasNaN || !result.hasNaN);
-      need(!result.isEmpty || TAKES_EMPTY.has(op));
-      need(result.peak <= LARGEST_MAGNITUDE * (isFloat(result.dtype) ? 1 : LARGEST_MAGNITUDE));
-      need(result.isWellConditioned);
+  /** A node with new names for its outputs. An operand may be the name of another's output. */
+  node(op: string, operands: (Operand | string)[], attributes = {}, count = 1) {
+    const names = operands.map((each) => (typeof each === 'object' ? each.name : (each ?? '')));
+    const outputs = Array.from({ length: count }, () => this.#name('v'));
+    return node(op, names.slice(0, names.findLastIndex(Boolean) + 1), outputs, attributes);
+  }
+
+  /** Nodes that the oracle runs together, as what passes between them is no tensor of numbers. */
+  group(nodes: Node[], operands: Value[]) {
+    return this.record(nodes, (bound) => this.#evaluate(nodes, operands, bound));
+  }
+
+  /** Adds nodes, and gives the last one's results. */
+  async record(nodes: Node[], evaluate: Evaluate) {
+    const results = await evaluate((value) => value);
+    for (const [i, result] of results.entries()) {
+      result.name = nodes.at(-1).outputs[i];
+      this.values.set(result.name, result);
     }
-    const names = results.map(({ name }) => name);
-    this.nodes.push(node(op, inputs, names, attributes));
+    this.#evaluations.set(nodes.at(-1), evaluate);
+    this.nodes.push(...nodes);
     this.visible.push(...results);
     return results;
   }
 
-  async #evaluate(single: Node, operands: Value[]) {
-    const byName = (get) => Object.fromEntries(operands.map((value) => [value.name, get(value)]));
+  async #evaluate(nodes: Node[], operands: Value[], bound: Binding) {
+    const given = operands.map(bound);
+    const allIn = (trait: Set<string>) => nodes.every(({ op }) => trait.has(op));
+    const hasNaN = given.some((value) => value.hasNaN);
+    need(!hasNaN || allIn(TAKES_NAN));
+    need(!given[0].isEmpty || allIn(TAKES_EMPTY));
+
+    const byName = (get) =>
+      Object.fromEntries(operands.map(({ name }, i) => [name, get(given[i])]));
+    const { outputs } = nodes.at(-1);
     const model = writeModel({
-      opset: this.opset,
+      opset: opsetsWith(this.opset),
       inputs: byName(({ dtype }) => dtype),
-      nodes: [single],
-      outputs: Object.fromEntries(single.outputs.map((name) => [name, null])),
+      nodes,
+      outputs: Object.fromEntries(outputs.map((name) => [name, null])),
     });
     const oracle = await loadOracle(model);
     const [runs, twins] = [[], [[], []]];
@@ -110,7 +137,7 @@ export class Draft extends Random {
         need(Object.values(runs[run]).every(({ data }) => data.length <= MOST_ELEMENTS));
         for (const [side, twin] of twins.entries()) {
           const inTwin = (value) => value.twins[side][run];
-          const isSame = operands.every((value) => inTwin(value) === value.runs[run]);
+          const isSame = given.every((value) => inTwin(value) === value.runs[run]);
           twin.push(isSame ? runs[run] : await oracle.run(byName(inTwin)));
         }
       }
@@ -118,17 +145,22 @@ export class Draft extends Random {
       await oracle.dispose();
     }
 
-    return single.outputs.map((name) => {
+    return outputs.map((name) => {
       const results = runs.map((outputs) => outputs[name]);
       need(results.every(({ shape }) => shape.length === results[0].shape.length));
-      const rounds = results[0].dtype === 'float32' && !EXACT.has(single.op);
+      const rounds = results[0].dtype === 'float32' && !allIn(EXACT);
       const salt = this.int(1, 1e6);
       const disturbed = twins.map((twin, side) =>
         twin.map(({ [name]: result }, run) =>
-          rounds ? withNoise(result, operands[0].runs[run], side ? salt : -salt) : result,
+          rounds ? withNoise(result, given[0].runs[run], side ? salt : -salt) : result,
         ),
       );
-      return this.#define('v', results, disturbed);
+      const result = new Value(results, disturbed);
+      need(hasNaN || !result.hasNaN);
+      need(!result.isEmpty || allIn(TAKES_EMPTY));
+      need(result.peak <= LARGEST_MAGNITUDE * (isFloat(result.dtype) ? 1 : LARGEST_MAGNITUDE));
+      need(result.isWellConditioned);
+      return result;
     });
   }
 
@@ -145,31 +177,40 @@ export class Draft extends Random {
     }
   }
 
-  async #branch(build: () => Promise<Value>) {
+  /** Builds a subgraph while its parameters hold the `samples`. */
+  async scope(samples: Value[], build: (...parameters: Value[]) => Promise<Value[]>) {
+    const parameters = samples.map(({ runs, twins }) => this.#define('p', runs, twins));
     const outer = { nodes: this.nodes, visible: this.visible };
     Object.assign(this, { nodes: [], visible: [...outer.visible] });
     try {
-      let result = await build();
-      if (outer.visible.includes(result)) result = await this.op('Identity', [result]);
-      return { result, graph: { nodes: this.nodes, outputs: { [result.name]: result.dtype } } };
+      const results = [];
+      for (const value of await build(...parameters)) {
+        const isOwn = this.visible.indexOf(value) >= outer.visible.length;
+        results.push(
+          isOwn && !results.includes(value) ? value : await this.op('Identity', [value]),
+        );
+      }
+      const declared = (values) => Object.fromEntries(values.map((x) => [x.name, x.dtype]));
+      const graph = { inputs: declared(parameters), nodes: this.nodes, outputs: declared(results) };
+      const call = async (outside: Binding, given: Value[] = []) =>
+        results.map(await this.#replay(graph.nodes, outside, parameters, given));
+      return { graph, results, call };
     } finally {
       Object.assign(this, outer);
     }
   }
 
-  async if(condition: Value, buildThen: () => Promise<Value>, buildElse: () => Promise<Value>) {
-    const [yes, no] = [await this.#branch(buildThen), await this.#branch(buildElse)];
-    need(yes.result.dtype === no.result.dtype && yes.result.rank === no.result.rank);
-    need(this.opset >= 11 || sameShape(yes.result.shape, no.result.shape));
-    const taken = RUNS.map((run) => (condition.runs[run].data[0] ? yes : no).result);
-    const result = this.#define(
-      'v',
-      taken.map((value, run) => value.runs[run]),
-      [0, 1].map((side) => taken.map((value, run) => value.twins[side][run])),
-    );
-    const branches = { then_branch: yes.graph, else_branch: no.graph };
-    this.nodes.push(node('If', [condition.name], result.name, branches));
-    this.visible.push(result);
-    return result;
+  async #replay(nodes: Node[], outside: Binding, parameters: Value[], given: Value[]) {
+    const own = new Map(parameters.map((parameter, i) => [parameter, given[i]]));
+    const bound: Binding = (value) => own.get(value) ?? outside(value);
+    for (const each of nodes) {
+      for (const [i, result] of ((await this.#evaluations.get(each)?.(bound)) ?? []).entries()) {
+        const first = this.values.get(each.outputs[i]);
+        // Later nodes were chosen for the first shape. Only a list that a loop extends may change.
+        need(each.op === 'Concat' || sameShape(result.shape, first.shape));
+        own.set(first, result);
+      }
+    }
+    return bound;
   }
 }

@@ -1,41 +1,30 @@
 // Grows a random graph from a seed. A new operator or motif is a function and a row, in steps/ or motifs/.
-import { Draft, need, type Step } from './draft.ts';
+import { Draft, type Step } from './draft.ts';
 import { ACTIVATION_MOTIFS } from './motifs/activations.ts';
 import { ALGEBRA_MOTIFS } from './motifs/algebra.ts';
+import { FLOAT16_MOTIFS } from './motifs/float16.ts';
 import { LAYER_MOTIFS } from './motifs/layers.ts';
 import { LAYOUT_MOTIFS } from './motifs/layout.ts';
 import { QUANTIZATION_MOTIFS } from './motifs/quantization.ts';
 import { TRANSFORMER_MOTIFS } from './motifs/transformer.ts';
-import { channelCount, integers, number, someAxis, times, weights } from './operands.ts';
+import { channelCount, times } from './operands.ts';
+import { CLASSICAL } from './steps/classical.ts';
+import { controlSteps } from './steps/control.ts';
 import { ACTIVATIONS, ARITHMETIC, LOGIC, UNARY } from './steps/elementwise.ts';
+import { FORMULAS } from './steps/formulas.ts';
+import { FUSED } from './steps/fused.ts';
 import { INDEXING } from './steps/indexing.ts';
 import { MOVEMENT } from './steps/movement.ts';
 import { PRODUCTS } from './steps/products.ts';
-import { NORMALIZATIONS, REDUCTIONS, reduced } from './steps/reductions.ts';
+import { QUANTIZED } from './steps/quantized.ts';
+import { NORMALIZATIONS, REDUCTIONS } from './steps/reductions.ts';
 import { RESIZE } from './steps/resize.ts';
 import { SAMPLING } from './steps/sampling.ts';
-import { lengthOf, SHAPES } from './steps/shapes.ts';
+import { SEQUENCES } from './steps/sequences.ts';
+import { SHAPES } from './steps/shapes.ts';
 import { WINDOWS } from './steps/windows.ts';
 import { namesRead, type Trial } from './trial.ts';
 import { RUNS, sizeIn, toSize, type Value } from './value.ts';
-
-const CONDITIONS = [
-  (g) => g.input('bool', g.pick([[], [1]])),
-  (g) => weights(g, [], [0, 1], 'bool'),
-  async (g, x) => {
-    const axis = someAxis(g, x);
-    return g.op('Equal', [await lengthOf(g, x, axis), integers(g, [x.runs[0].shape[axis]])]);
-  },
-  async (g, x) => {
-    need(x.dtype === 'float32');
-    return g.op('Greater', [await reduced(g, 'ReduceMean', x, undefined, 0), number(g, 0)]);
-  },
-];
-
-async function branch(g: Draft, x: Value) {
-  const body = () => grow(g, x, g.int(0, 2));
-  return g.if(await g.pick(CONDITIONS)(g, x), body, body);
-}
 
 /** `share` is how often a family is tried. Most take only float32. */
 const FAMILIES = [
@@ -45,6 +34,7 @@ const FAMILIES = [
   { steps: QUANTIZATION_MOTIFS, share: 8 },
   { steps: ACTIVATION_MOTIFS, share: 2 },
   { steps: ALGEBRA_MOTIFS, share: 2 },
+  { steps: FLOAT16_MOTIFS, share: 3 },
   { steps: WINDOWS, share: 10 },
   { steps: PRODUCTS, share: 5 },
   { steps: RESIZE, share: 7 },
@@ -58,7 +48,12 @@ const FAMILIES = [
   { steps: LOGIC, share: 2, anyType: true },
   { steps: MOVEMENT, share: 7, anyType: true },
   { steps: SHAPES, share: 2, anyType: true },
-  { steps: { If: branch }, share: 2, anyType: true },
+  { steps: FUSED, share: 7 },
+  { steps: FORMULAS, share: 6 },
+  { steps: CLASSICAL, share: 2 },
+  { steps: SEQUENCES, share: 2 },
+  { steps: QUANTIZED, share: 5 },
+  { steps: controlSteps(grow), share: 7, anyType: true },
 ];
 const LOTTERY = FAMILIES.flatMap((family) => times(family.share, () => family));
 
@@ -70,7 +65,7 @@ async function grow(g: Draft, start: Value, count: number) {
   for (let done = 0, tries = 0; done < count && tries < 10 * count; tries++) {
     const x = g.chance(last.dtype === 'float32' ? 0.8 : 0.5) ? last : g.pick(g.visible);
     const { steps, anyType } = g.pick(LOTTERY);
-    if (!anyType && x.dtype !== 'float32') continue;
+    if (x.dtype === 'float16' || (!anyType && x.dtype !== 'float32')) continue;
     const result = await g.attempt(g.pick(Object.values<Step>(steps)), x);
     if (!result) continue;
     last = result;

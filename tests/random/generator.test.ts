@@ -12,7 +12,7 @@ async function fitsSomewhere(step) {
       'float32',
       g.pick([
         [1, 6, 5],
-        [2, 3, 4, 5],
+        [2, 4, 3, 5],
       ]),
     );
     g.visible.push(x);

@@ -15,7 +15,8 @@ export const EXACT = new Set([
   ...COMPARISON,
   ...SELECTION,
   ...names(`ArgMax ArgMin Cast Ceil Floor GlobalMaxPool MaxPool Pad ReduceMax ReduceMin Round Sign
-    ThresholdedRelu GatherElements GatherND Hardmax ReverseSequence TopK Trilu Unique`),
+    ThresholdedRelu GatherElements GatherND Hardmax ReverseSequence TopK Trilu Unique Tile
+    DepthToSpace SpaceToDepth CenterCropPad Compress`),
 ]);
 
 /** ONNX Runtime treats NaN in these as the specification does. */

@@ -13,13 +13,15 @@ export type Trial = {
   outputs: Value[];
 };
 
+export const opsetsWith = (opset: number) => ({ '': opset, 'ai.onnx.ml': 3, 'com.microsoft': 1 });
+
 const byName = (values: Value[], get) =>
   Object.fromEntries(values.map((value) => [value.name, get(value)]));
 
 const branchesOf = (node: Node) =>
   Object.entries(node.attributes).filter(([, each]) => each?.nodes);
 
-/** The node's inputs, and all that its branches read. */
+/** The node's inputs, and all that its subgraphs read. */
 export const namesRead = (node: Node): string[] => [
   ...node.inputs,
   ...branchesOf(node).flatMap(([, graph]) => graph.nodes.flatMap(namesRead)),
@@ -29,7 +31,7 @@ export function toModel({ opset, inputs, initializers, nodes, outputs }: Trial) 
   // Axes that change together share a name.
   const dimension = (size) => (isFixed(size) ? size : `n${size.join('_')}`);
   return writeModel({
-    opset,
+    opset: opsetsWith(opset),
     nodes,
     inputs: byName(inputs, ({ dtype, shape }) => [dtype, shape.map(dimension)]),
     initializers: byName(initializers, ({ runs }) => runs[0]),
@@ -84,7 +86,8 @@ export async function shrink(original: Trial, load): Promise<Trial> {
     return fails;
   };
   const resultsOf = (node) => node.outputs.map((name) => trial.values.get(name));
-  const working = () => trial.nodes.filter(({ op }) => op !== 'Constant');
+  const working = () =>
+    trial.nodes.filter((node) => node.op !== 'Constant' && resultsOf(node).every(Boolean));
   for (const value of working().flatMap(resultsOf)) {
     if (await adoptIfFailing({ outputs: [value] })) break;
   }
@@ -106,12 +109,18 @@ const showTensor = (tensor) =>
 function showNode(trial: Trial, node: Node, indent: string): string[] {
   const attributes = Object.entries(node.attributes)
     .filter(([, value]) => value !== undefined && !value.nodes)
-    .map(([name, value]) => ` ${name}=${value.dtype ? showTensor(value) : (value.float ?? value)}`);
-  const types = node.outputs.map((name) => showType(trial.values.get(name))).join(', ');
+    .map(
+      ([name, value]) =>
+        ` ${name}=${value.dtype ? showTensor(value) : (value.float ?? value.floats ?? value)}`,
+    );
+  const types = node.outputs
+    .map((name) => trial.values.get(name))
+    .map((value) => (value ? showType(value) : '?'))
+    .join(', ');
   return [
     `${indent}${node.outputs} = ${node.op}(${node.inputs.join(', ')})${attributes.join('')} -> ${types}`,
     ...branchesOf(node).flatMap(([name, graph]) => [
-      `${indent}  ${name}, giving ${Object.keys(graph.outputs)}:`,
+      `${indent}  ${name}, from ${Object.keys(graph.inputs)} to ${Object.keys(graph.outputs)}:`,
       ...graph.nodes.flatMap((inner) => showNode(trial, inner, `${indent}    `)),
     ]),
   ];

@@ -25,7 +25,7 @@ export const sameShape = (a: Size[], b: Size[]) => a.join(' ') === b.join(' ');
 export const toSize = (sizes: number[]) => (new Set(sizes).size === 1 ? sizes[0] : sizes);
 
 export class Value {
-  name: string;
+  name = '';
   runs: Tensor[];
   /** A twin's tensor is the very one in `runs` while nothing has been rounded. */
   twins: Tensor[][];
@@ -36,8 +36,8 @@ export class Value {
   peak = 0;
   hasNaN = false;
 
-  constructor(name: string, runs: Tensor[], twins = [runs, runs]) {
-    Object.assign(this, { name, runs, twins });
+  constructor(runs: Tensor[], twins = [runs, runs]) {
+    Object.assign(this, { runs, twins });
     this.dtype = runs[0].dtype;
     this.shape = runs[0].shape.map((_, axis) => toSize(runs.map(({ shape }) => shape[axis])));
     this.rank = this.shape.length;
@@ -65,8 +65,9 @@ export class Value {
   /** The absolute error that a correct engine stays within. */
   tolerance(run: number) {
     if (!isFloat(this.dtype)) return 0;
-    const drifts = this.twins.map((twin) => drift(twin[run], this.runs[run]));
-    return TOLERANCE_IN_DRIFTS * max(...drifts);
+    const largest = max(...this.twins.map((twin) => drift(twin[run], this.runs[run])));
+    // In a tensor of few elements, the noise of two steps may cancel.
+    return largest === 0 ? 0 : max(TOLERANCE_IN_DRIFTS * largest, NOISE * this.peak);
   }
 
   /** False near a discontinuity or a pole, and after heavy cancellation. */
@@ -76,6 +77,13 @@ export class Value {
       twin === this.runs[run] || !tensorDifference(twin, this.runs[run], { atol });
     return this.twins.every((twin) => twin.every(isNear));
   }
+}
+
+/** A value that is put together from others, in each run and in each twin alike. */
+export function assembled(make: (tensorOf: (value: Value) => Tensor, run: number) => Tensor) {
+  const runs = RUNS.map((run) => make((value) => value.runs[run], run));
+  const twin = (side) => RUNS.map((run) => make((value) => value.twins[side][run], run));
+  return new Value(runs, [twin(0), twin(1)]);
 }
 
 const toNumber = Number;

@@ -50,13 +50,21 @@ Value loop(Builder& b, BoundNode& node) {
 int64_t entry_of(const Ints& list, size_t index) { return index < list.size() ? list[index] : 0; }
 
 /// Puts what a scan stacked along the first axis in the place and order that the node asks for.
-Value arrange(Builder& b, const BoundNode& node, Value stacked, int64_t axis, bool reversed) {
+Value arrange(Builder& b, Value stacked, int64_t axis, bool reversed) {
   if (reversed) stacked = b.slice(stacked, 0, -1, INT64_MIN, -1);
   if (axis == 0) return stacked;
-  const size_t rank = node.rank(stacked);
-  Ints order = count_from(1, static_cast<int64_t>(rank));
-  order.insert(order.begin() + static_cast<ptrdiff_t>(resolve_axis(axis, rank)), 0);
-  return b.transpose(stacked, order);
+  if (const std::optional<size_t> rank = stacked.rank()) {
+    Ints order = count_from(1, static_cast<int64_t>(*rank));
+    order.insert(order.begin() + static_cast<ptrdiff_t>(resolve_axis(axis, *rank)), 0);
+    return b.transpose(stacked, order);
+  }
+  const int64_t cut = axis == -1 ? INT64_MAX : checked_add(axis, 1);
+  const Value trips = b.dim_of(stacked, 0);
+  const Value before = dims_of(b, stacked, 1, cut);
+  const Value after = dims_of(b, stacked, cut);
+  const Value blocks =
+      b.reshape(stacked, b.concat({trips, product_of(b, before), product_of(b, after)}, 0));
+  return b.reshape(b.transpose(blocks, {1, 0, 2}), b.concat({before, trips, after}, 0));
 }
 
 Values scan_once(Builder& b, const BoundNode& node, const Values& states, const Values& scanned) {
@@ -87,8 +95,7 @@ Values scan_once(Builder& b, const BoundNode& node, const Values& states, const 
   Values results = b.loop(b.reshape(trips, Ints{}), {}, states, std::move(body));
   for (size_t i = 0; i + states.size() < results.size(); ++i) {
     Value& stacked = results[states.size() + i];
-    stacked =
-        arrange(b, node, stacked, entry_of(output_axes, i), entry_of(output_directions, i) != 0);
+    stacked = arrange(b, stacked, entry_of(output_axes, i), entry_of(output_directions, i) != 0);
   }
   return results;
 }

@@ -9,11 +9,11 @@ import { conv, maxPool, sameConv } from '../steps/windows.ts';
 import { isFixed } from '../value.ts';
 import { affine, chain, misses, oneOf } from './composition.ts';
 
-const RANGES = { uint8: [0, 255], int8: [-128, 127] };
-const someType = (g) => g.pick(Object.keys(RANGES));
+export const RANGES = { uint8: [0, 255], int8: [-128, 127] };
+export const someType = (g) => g.pick(Object.keys(RANGES));
 
 /** A scale and a zero point that cover `peak`, or clip it a little. */
-function parameters(g, dtype, peak: number, shape: number[] = []) {
+export function parameters(g, dtype, peak: number, shape: number[] = []) {
   need(g.opset >= 10);
   const [middle, reach] = [RANGES[dtype][0] + 128, Math.max(peak, 0.01)];
   const zero = g.tensor(
@@ -42,7 +42,7 @@ function storedWeights(g, shape: number[], [, peak]: number[], channels: number)
 
 const quantizedConv = (g, x) => conv(g, x, (shape, range) => storedWeights(g, shape, range, 0));
 
-function depthOf(x) {
+export function depthOf(x) {
   const depth = x.shape.at(-1);
   need(x.rank >= 2 && isFixed(depth) && depth > 0);
   return depth;
@@ -93,8 +93,11 @@ async function dynamicProduct(g, x) {
   const sums = isConv
     ? await g.op('ConvInteger', operands, { pads: [1, 1, 1, 1] })
     : await g.op('MatMulInteger', operands);
-  const factors = [await g.op('Cast', [sums], { to: 1 }), await g.op('Mul', [scale, step])];
-  return chain(g, await g.op('Mul', g.shuffled(factors)), [affine(isConv ? 1 : -1)]);
+  // Before they are scaled, the sums are larger than a float of these graphs may be.
+  const [cast, factor] = [g.node('Cast', [sums], { to: 1 }), await g.op('Mul', [scale, step])];
+  const product = g.node('Mul', g.shuffled([cast.outputs[0], factor]));
+  const [y] = await g.group([cast, product], [sums, factor]);
+  return chain(g, y, [affine(isConv ? 1 : -1)]);
 }
 
 export const QUANTIZATION_MOTIFS = { quantizedLayers, roundedBetweenConvs, dynamicProduct };

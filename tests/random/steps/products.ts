@@ -52,36 +52,46 @@ export async function gemm(g, input) {
   return g.op('Gemm', [x, b, c], { transA, transB, alpha, beta });
 }
 
-async function lstm(g, input) {
+const GATES = { RNN: 1, GRU: 3, LSTM: 4 };
+
+const recurrent = (op) => async (g, input) => {
   const x = await asSequence(g, input);
   need(least(x.shape[0]) <= 20);
   const [steps, batch, depth] = x.shape;
   const direction = g.pick([undefined, 'forward', 'reverse', 'bidirectional']);
   const [sides, units] = [direction === 'bidirectional' ? 2 : 1, channelCount(g)];
+  const [isLstm, rows] = [op === 'LSTM', GATES[op] * units];
   const optional = (shape, probability) => (g.chance(probability) ? weights(g, shape) : undefined);
   const operands = [
     x,
-    weights(g, [sides, 4 * units, depth], balanced(depth)),
-    weights(g, [sides, 4 * units, units], balanced(2 * units)),
-    optional([sides, 8 * units], 0.7),
+    weights(g, [sides, rows, depth], balanced(depth)),
+    weights(g, [sides, rows, units], balanced(2 * units)),
+    optional([sides, 2 * rows], 0.7),
     g.chance(0.3) ? g.input('int32', [batch], [1, least(steps)]) : undefined,
     optional([sides, batch, units], 0.5),
-    optional([sides, batch, units], 0.5),
-    optional([sides, 3 * units], 0.2),
+    ...(isLstm ? [optional([sides, batch, units], 0.5), optional([sides, 3 * units], 0.2)] : []),
   ];
-  const activations = times(sides, () => [
-    'Sigmoid',
-    g.pick(['Tanh', 'Softsign']),
-    g.pick(['Tanh', 'Relu']),
-  ]);
-  const outputs = await g.opWithOutputs(g.int(1, 3), 'LSTM', operands, {
+  const activations = times(sides, () =>
+    ['Sigmoid', g.pick(['Tanh', 'Softsign']), g.pick(['Tanh', 'Relu'])].slice(
+      0,
+      { RNN: 1, GRU: 2 }[op],
+    ),
+  );
+  const outputs = await g.opWithOutputs(g.int(1, isLstm ? 3 : 2), op, operands, {
     hidden_size: units,
     direction,
     activations: g.maybe(activations.flat(), 0.2),
     clip: g.maybe(float(g.float(0.5, 2)), 0.1),
-    input_forget: g.maybe(1, 0.1),
+    input_forget: isLstm ? g.maybe(1, 0.1) : undefined,
+    linear_before_reset: op === 'GRU' ? flag(g) : undefined,
   });
   return g.pick(outputs);
-}
+};
 
-export const PRODUCTS = { MatMul: matMul, Gemm: gemm, LSTM: lstm };
+export const PRODUCTS = {
+  MatMul: matMul,
+  Gemm: gemm,
+  LSTM: recurrent('LSTM'),
+  GRU: recurrent('GRU'),
+  RNN: recurrent('RNN'),
+};
