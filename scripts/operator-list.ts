@@ -17,7 +17,9 @@ function familiesOf(dialect: string): Map<string, string[]> {
   const folder = `operators/${dialect}`;
   for (const file of readdirSync(join(projectRoot, 'src', folder), { recursive: true })) {
     const source = `${file}`.endsWith('.cc') ? read(`${folder}/${file}`) : '';
-    for (const [, family = '', table] of source.matchAll(/const Operators (\w+) = (\w+);/g)) {
+    for (const [, family = '', table] of source.matchAll(
+      /const [\w:]*Operators (?:\w+::)*(\w+) = (?:\w+::)*(\w+);/g,
+    )) {
       const rows = new RegExp(`Operator ${table}\\[\\] = \\{(.*?)\\};\\n`, 's').exec(source)?.[1];
       if (!rows) throw new Error(`${folder}/${file} has no table ${table}.`);
       families.set(family, rowNames(rows));

@@ -107,6 +107,35 @@ describe.each([
   });
 });
 
+test.each([
+  ['uint8', 1],
+  ['float16', 2],
+  ['float32', 4],
+  ['int64', 8],
+])('%s weights that are mostly zeros are saved without them', async (dtype, width) => {
+  const count = 20_003;
+  const values = Array.from({ length: count }, (_, i) =>
+    i % 10 === 2 ? random.int(1, 99) : i === 7 ? -0 : 0,
+  );
+  const w = vector(dtype, values);
+  const model = writeModel({
+    inputs: { i: ['int64', [count]] },
+    initializers: { w },
+    nodes: [node('Gather', ['w', 'i'], 'y')],
+    outputs: { y: dtype },
+  });
+  const bytes = await convert(model, HERE);
+  expect(bytes.length).toBeLessThan(count * (width / 10 + 1 / 8) + 1500);
+  const { y } = await runOnce(bytes, { i: [...values.keys()] });
+  expect(Buffer.from(y.data.buffer).equals(Buffer.from(w.data.buffer))).toBe(true);
+
+  // Five bytes of the bits for every tenth element.
+  const start = Buffer.from(bytes).indexOf(Buffer.from([4, 16, 64, 0, 1]), 64);
+  await expect(load(withChecksum(bytes.slice().fill(255, start, start + 1)))).rejects.toMatchObject(
+    failure('INVALID_MODEL', 'sparse weight'),
+  );
+});
+
 test('a model that cannot run is refused as by load', async () => {
   const model = writeModel({
     opset: { '': 17, 'com.acme': 1 },

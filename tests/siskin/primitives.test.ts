@@ -1,106 +1,47 @@
-// Every primitive goes into a .siskin file and comes out computing the same.
 import { readFileSync } from 'node:fs';
 import { convert, inspect } from 'siskin';
-import { bnb4Case, modelOf, nBitsCase } from '../blocks/cases.ts';
-import { readBackendTests } from '../onnx/suite.ts';
 import { outputsDifference } from '../support/compare.ts';
-import { float, floats, node, writeModel } from '../support/onnx-writer.ts';
+import { node, writeModel } from '../support/onnx-writer.ts';
 import { runOnce } from '../support/outcome.ts';
-import { Random } from '../support/random.ts';
-import { scalar, tensor, vector } from '../support/tensors.ts';
+import { readSamples } from './samples.ts';
 
 const HERE = { worker: false };
-const random = new Random(1);
-const reals = (...shape: number[]) => random.tensor('float32', shape);
-const bytes = (...shape: number[]) => random.tensor('uint8', shape, [0, 255]);
-
-function single(op: string, inputs: object, constants: object, results: object, attributes = {}) {
-  const model = writeModel({
-    opset: { '': 21, 'ai.onnx.ml': 3, 'com.microsoft': 1 },
-    inputs: Object.fromEntries(
-      Object.entries(inputs).map(([name, t]) => [name, [t.dtype, t.shape]]),
-    ),
-    initializers: constants,
-    nodes: [node(op, Object.keys({ ...inputs, ...constants }), Object.keys(results), attributes)],
-    outputs: results,
-  });
-  return { name: op, model, inputs };
-}
-
-const scaled = (name, scale) => ({
-  [`${name}Scale`]: scalar('float32', scale),
-  [`${name}Zero`]: scalar('uint8', 99),
-});
-
-/** For the primitives that no backend test has. */
-const MORE = [
-  ...[nBitsCase, bnb4Case].map((make) => {
-    const { file, inputs } = modelOf(make(random), ['x']);
-    return { name: make.name, model: file, inputs };
-  }),
-  single(
-    'com.microsoft.QLinearAdd',
-    { a: bytes(40) },
-    { ...scaled('a', 0.1), b: bytes(40), ...scaled('b', 0.2), ...scaled('y', 0.3) },
-    { y: 'uint8' },
-  ),
-  single(
-    'com.microsoft.QLinearSigmoid',
-    { x: bytes(40) },
-    { ...scaled('x', 0.1), ...scaled('y', 0.01) },
-    { y: 'uint8' },
-  ),
-  single(
-    'com.microsoft.GroupQueryAttention',
-    {
-      q: reals(1, 1, 64),
-      k: reals(1, 1, 32),
-      v: reals(1, 1, 32),
-      pastKeys: reals(1, 2, 5, 16),
-      pastValues: reals(1, 2, 5, 16),
-      last: vector('int32', [5]),
-      total: scalar('int32', 6),
-    },
-    {},
-    { y: 'float32', keys: 'float32', values: 'float32' },
-    { num_heads: 4, kv_num_heads: 2, local_window_size: 3, softcap: float(1.5) },
-  ),
-];
-
-function addPrimitives({ nodes }, into: Set<string>) {
-  for (const { op } of nodes) into.add(op);
-}
 
 test('each primitive gives the same bits after convert and load', async () => {
   const faults = {};
   const saved = new Set<string>();
-  const check = async ({ name, model, inputs }, direct) => {
+  const samples = await readSamples();
+  for (const { name, model, inputs } of samples) {
     try {
       const file = await convert(model, HERE);
-      addPrimitives(await inspect(file, { ...HERE, stage: 'lowered' }), saved);
-      const fault = outputsDifference(await runOnce(file, inputs), direct);
+      for (const { op } of (await inspect(file, { ...HERE, stage: 'lowered' })).nodes)
+        saved.add(op);
+      const fault = outputsDifference(await runOnce(file, inputs), await runOnce(model, inputs));
       if (fault) faults[name] = fault;
     } catch (error) {
       faults[name] = error.message;
     }
-  };
-  let count = 0;
-  for (const each of await readBackendTests()) {
-    const direct = await runOnce(each.model, each.inputs).catch(() => undefined);
-    if (!direct) continue;
-    count++;
-    await check(each, direct);
   }
-  for (const each of MORE) await check(each, await runOnce(each.model, each.inputs));
   expect(faults).toEqual({});
-  expect(count).toBeGreaterThan(1500);
+  expect(samples.length).toBeGreaterThan(1500);
 
   const table = readFileSync(new URL('../../src/graph/ops.h', import.meta.url), 'utf8');
   const primitives = [...table.matchAll(/^ {2}X\((\w+),/gm)].map(([, name]) => name);
-  // No node of a file is one of these.
+  // `inspect` shows the first two as values, and the third cannot be converted.
   expect(primitives.filter((name) => !saved.has(name))).toEqual([
     'Yield',
     'Constant',
     'Unsupported',
   ]);
+}, 600_000);
+
+test('a sequence of maps is still one after convert and load', async () => {
+  const model = writeModel({
+    opset: { '': 21, 'ai.onnx.ml': 3 },
+    inputs: { x: ['float32', [1, 2]] },
+    nodes: [node('ai.onnx.ml.ZipMap', ['x'], 'y', { classlabels_strings: ['no', 'yes'] })],
+    outputs: { y: null },
+  });
+  const { y } = await runOnce(await convert(model), { x: [0.25, 0.75] });
+  expect(y.map((map) => Object.fromEntries(map))).toEqual([{ no: 0.25, yes: 0.75 }]);
 });

@@ -3,9 +3,10 @@ import { convert, load } from 'siskin';
 import { models } from '../../scripts/models/catalog.ts';
 import { fetchModel } from '../../scripts/models/fetch.ts';
 import { seededInputs } from '../../scripts/models/inputs.ts';
+import { tfliteSets } from '../../scripts/models/tflite-sets.ts';
 import { outputsDifference } from '../support/compare.ts';
 
-test.each(models)(
+test.each([...models, ...Object.values(tfliteSets).flat()])(
   '$name gives the same bits after convert and load, from a file of about its size',
   async (entry) => {
     const path = await fetchModel(entry);

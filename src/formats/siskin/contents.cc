@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "formats/siskin/sparse.h"
 
 namespace siskin::saved {
 namespace {
@@ -60,6 +61,15 @@ void Contents::start_weights() {
   skip_padding();
 }
 
+void Contents::restore_weight(const schema::SparseWeight& sparse) {
+  const uint32_t place = sparse.place();
+  const bool rises =
+      restored_count_ == 0 || place > model_->sparse_weights()->Get(restored_count_ - 1)->place();
+  if (!rises || place >= weights_.size()) buffer_.refuse("its list of sparse weights is corrupt");
+  weights_[place] = restore_zeros(*weights_[place], sparse.count(), sparse.width());
+  if (!weights_[place]) buffer_.refuse("the sparse weight {} does not match its size", {place});
+}
+
 bool Contents::fetch(Deadline deadline) {
   if (!model_) {
     if (!buffer_.fetch(deadline)) return false;
@@ -81,6 +91,11 @@ bool Contents::fetch(Deadline deadline) {
   }
   if (checksum_ != header_.checksum)
     buffer_.refuse("it is corrupt, as its checksum does not match");
+  while (restored_count_ < length_of(model_->sparse_weights())) {
+    restore_weight(*model_->sparse_weights()->Get(restored_count_));
+    ++restored_count_;
+    if (deadline.passed()) return false;
+  }
   return true;
 }
 

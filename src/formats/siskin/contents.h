@@ -24,6 +24,7 @@ class Contents {
  private:
   void start_weights();
   void skip_padding();
+  void restore_weight(const schema::SparseWeight& sparse);
 
   const ByteSource& file_;
   Header header_;
@@ -33,6 +34,7 @@ class Contents {
   std::vector<std::shared_ptr<Buffer>> weights_;
   /// How much of the last of `weights_` is still to come.
   size_t pending_ = 0;
+  uint32_t restored_count_ = 0;
   uint64_t offset_;
   Checksum checksum_;
 };

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "formats/siskin/attributes.h"
 #include "formats/siskin/schema_generated.h"
+#include "formats/siskin/sparse.h"
 #include "graph/primitives.h"
 #include "graph/strings.h"
 
@@ -40,6 +41,7 @@ class GraphWriter {
   }
 
   uint32_t text(const std::string& text);
+  void add_weight(const std::shared_ptr<Buffer>& data, size_t width);
   Offset<void> tensor(const Port& port, const std::shared_ptr<Buffer>& data = nullptr);
   Offset<void> tensor(const Type& type) { return tensor(port_of(type), type.data); }
   List ports(const std::vector<Port>& ports);
@@ -51,6 +53,7 @@ class GraphWriter {
 
   flatbuffers::FlatBufferBuilder out_;
   Tables texts_;
+  std::vector<schema::SparseWeight> sparse_weights_;
   /// These two hold one more than the place, so that a new entry stands out.
   std::unordered_map<std::string, uint32_t> text_places_;
   std::unordered_map<const void*, size_t> weight_places_;
@@ -65,6 +68,16 @@ uint32_t GraphWriter::text(const std::string& text) {
     place = static_cast<uint32_t>(texts_.size());
   }
   return place - 1;
+}
+
+void GraphWriter::add_weight(const std::shared_ptr<Buffer>& data, size_t width) {
+  const std::shared_ptr<Buffer> sparse = drop_zeros(*data, width);
+  if (sparse) {
+    sparse_weights_.emplace_back(static_cast<uint32_t>(weights.size()),
+                                 static_cast<uint32_t>(width),
+                                 static_cast<uint32_t>(data->size() / width));
+  }
+  weights.push_back(sparse ? sparse : data);
 }
 
 Offset<void> GraphWriter::tensor(const Port& port, const std::shared_ptr<Buffer>& data) {
@@ -89,7 +102,7 @@ Offset<void> GraphWriter::tensor(const Port& port, const std::shared_ptr<Buffer>
   } else if (data) {
     size_t& place = weight_places_[data.get()];
     if (place == 0) {
-      weights.push_back(data);
+      add_weight(data, size_of(port.dtype));
       place = weights.size();
     }
     weight = static_cast<uint32_t>(place - 1);
@@ -174,7 +187,8 @@ std::shared_ptr<Buffer> GraphWriter::write(const Graph& graph, Readiness readine
   Ints sizes;
   for (const auto& weight : weights) sizes.push_back(static_cast<int64_t>(weight->size()));
   out_.Finish(schema::CreateModel(out_, list(texts_), inputs, outputs, list(variables, true), body,
-                                  list(sizes), static_cast<uint8_t>(readiness)));
+                                  list(sizes), static_cast<uint8_t>(readiness),
+                                  out_.CreateVectorOfStructs(sparse_weights_)));
   auto bytes = std::make_shared<Buffer>(out_.GetSize());
   std::memcpy(bytes->data(), out_.GetBufferPointer(), bytes->size());
   return bytes;
