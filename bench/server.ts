@@ -6,13 +6,13 @@ import { basename, extname, join } from 'node:path';
 import { build } from 'esbuild';
 import { projectRoot } from '../scripts/command.ts';
 
-const engineFolders = {
+export const engineFolders = {
   siskin: 'dist',
   onnxruntime: 'node_modules/onnxruntime-web/dist',
   litert: 'node_modules/@litertjs/core/wasm',
 };
 
-const contentTypes: Record<string, string> = {
+export const contentTypes: Record<string, string> = {
   '.html': 'text/html',
   '.js': 'text/javascript',
   '.mjs': 'text/javascript',

@@ -79,8 +79,10 @@ export async function runScript(main: () => Promise<unknown>) {
   try {
     await main();
   } catch (error) {
-    const isUsageError = String((error as { code?: unknown }).code).startsWith('ERR_PARSE_ARGS');
-    console.error(error instanceof ScriptError || isUsageError ? (error as Error).message : error);
+    const { code, message } = error as { code?: unknown; message?: string };
+    // Usage errors, the system's (ENOENT) and siskin's name their cause. Node's others are bugs.
+    const isExplained = typeof code === 'string' && !/^ERR_(?!PARSE_ARGS)/.test(code);
+    console.error(error instanceof ScriptError || isExplained ? message : error);
     process.exitCode = 1;
   }
 }

@@ -20,7 +20,7 @@ export interface Job {
 
 /** Loads a module that the server offers as published, so that bundling cannot change it. */
 export function importServed<Module>(path: string): Promise<Module> {
-  return import(new URL(path, location.href).href);
+  return import(/* @vite-ignore */ new URL(path, location.href).href);
 }
 
 export function mapValues<From, To>(record: Record<string, From>, convert: (value: From) => To) {

@@ -23,10 +23,10 @@ interface PackageFile extends PinnedFile {
   offset?: number;
 }
 
-/** A file of a zip archive that is inside a Python package. */
+/** A file of a Python package, or of a zip `archive` inside one. */
 interface WheelFile extends PinnedFile {
   wheel: Wheel;
-  archive: string;
+  archive?: string;
 }
 
 export type RemoteFile = HubFile | PackageFile | WheelFile;
@@ -78,8 +78,9 @@ async function readFromPackage(file: PackageFile, cwd: string): Promise<Uint8Arr
 }
 
 async function readFromWheel({ wheel, archive, path }: WheelFile): Promise<Uint8Array> {
-  const [zip] = Object.values(await readWheel(wheel, (name) => name === archive));
-  return (zip && unzipSync(zip, { filter: ({ name }) => name === path })[path]) ?? new Uint8Array();
+  const [member] = Object.values(await readWheel(wheel, (name) => name === (archive ?? path)));
+  if (!member || !archive) return member ?? new Uint8Array();
+  return unzipSync(member, { filter: ({ name }) => name === path })[path] ?? new Uint8Array();
 }
 
 function originOf(file: RemoteFile): [name: string, read: (cwd: string) => Promise<Uint8Array>] {

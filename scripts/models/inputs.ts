@@ -2,6 +2,7 @@
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
 import { figure as drawFigure } from './figure.ts';
+import type { TensorInfo } from 'siskin';
 import { type PictureLayout, printedPages } from './printed-page.ts';
 
 const arrayTypes = {
@@ -42,6 +43,22 @@ export interface SeededTensor {
 
 export function canSeed(dtype: string): dtype is SeededType {
   return Object.hasOwn(arrayTypes, dtype);
+}
+
+/** Whole numbers are 1, which is a valid token, index, mask or size in most models. */
+export function guessInput({ name, dtype, shape, kind }: TensorInfo): InputSpec {
+  if (kind || !canSeed(dtype)) {
+    const message = `Cannot make up the ${kind ?? dtype} input "${name}".`;
+    throw Object.assign(new Error(message), { code: 'UNSUPPORTED' });
+  }
+  return {
+    name,
+    dtype,
+    shape: (shape ?? []).map((size, axis) =>
+      typeof size === 'number' ? size : axis === 0 ? 1 : 64,
+    ),
+    range: dtype.startsWith('float') ? [0, 1] : dtype.endsWith('int8') ? [0, 127] : [1, 1],
+  };
 }
 
 function seededTensor(

@@ -1,8 +1,8 @@
-import { load, type Model, SiskinError, type TensorInfo } from 'siskin';
+import { load, type Model, SiskinError } from 'siskin';
 import { ScriptError } from '../command.ts';
 import { allModels, models } from './catalog.ts';
 import { fetchModel } from './fetch.ts';
-import { canSeed, type InputSpec, seededInputs } from './inputs.ts';
+import { guessInput, type InputSpec, seededInputs } from './inputs.ts';
 
 export const shapeOption = { shape: { type: 'string', multiple: true } } as const;
 
@@ -13,19 +13,6 @@ function parseShape(text: string): [name: string, shape: number[]] {
   const [, name, sizes] = /^(.+)=(\d+(?:,\d+)*|)$/.exec(text) ?? [];
   if (!name) throw new ScriptError(`--shape takes NAME=1,3,224,224, not "${text}".`);
   return [name, sizes ? sizes.split(',').map(Number) : []];
-}
-
-/** Whole numbers are 1, which is a valid token, index, mask or size in most models. */
-function guessInput({ name, dtype, shape }: TensorInfo): InputSpec {
-  if (!canSeed(dtype)) throw new ScriptError(`Cannot make up the ${dtype} input "${name}".`);
-  return {
-    name,
-    dtype,
-    shape: (shape ?? []).map((size, axis) =>
-      typeof size === 'number' ? size : axis === 0 ? 1 : 64,
-    ),
-    range: dtype.startsWith('float') ? [0, 1] : [1, 1],
-  };
 }
 
 function withShapes(specs: InputSpec[], shapeOptions: string[]): InputSpec[] {
