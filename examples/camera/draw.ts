@@ -1,4 +1,4 @@
-// Paints three stacked layers: the scene, which CSS blurs; the person, sharp; the landmarks.
+// Paints three stacked layers: the scene; the person, behind whom CSS blurs it; the landmarks.
 import type { Tensor } from 'siskin';
 import { find } from '../page.ts';
 

@@ -15,13 +15,16 @@ async function run(model: Model, specs: InputSpec[], signal: AbortSignal) {
   const shapes = enteredShapes();
   const inputs = seededInputs(specs.map((spec, i) => ({ ...spec, shape: shapes[i] ?? [] })));
   showOutputs(model.outputs, new Map(Object.entries(await model.run(inputs, { signal }))));
-  // The first runs are slow, while the browser still compiles the kernels.
-  const warm = performance.now() + 300;
-  while (performance.now() < warm) await model.run(inputs, { signal });
-  const { ms, steps } = await model.profile(inputs, { signal });
+  // The fastest profile counts: at first the browser still compiles, and Graphviz takes a core.
+  let fastest = await model.profile(inputs, { signal });
+  for (const end = performance.now() + 1000; performance.now() < end; ) {
+    const profile = await model.profile(inputs, { signal });
+    if (profile.ms < fastest.ms) fastest = profile;
+  }
+  const { ms, steps } = fastest;
   showTimes(steps);
   say(
-    `A run takes ${rounded(ms)} ms, in ${count(steps.length, 'step')} on ${count(model.threads, 'thread')}.`,
+    `The fastest run took ${rounded(ms)} ms: ${count(steps.length, 'step')} on ${count(model.threads, 'thread')}.`,
   );
 }
 

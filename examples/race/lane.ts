@@ -1,16 +1,18 @@
 // One engine in a worker of its own. The benchmark's runner loads and times it there.
 import type { Runner, Settings } from '../../bench/page/runner.ts';
 
-export const engines = {
-  siskin: { engine: 'siskin', worker: false, plainSimd: false },
-  'onnxruntime-web': { engine: 'onnxruntime', bundle: 'ort.wasm.min.mjs', level: 'all' },
-  'LiteRT.js': { engine: 'litert', threadedBuild: crossOriginIsolated },
-} satisfies Record<string, Settings>;
+type Engine = 'siskin' | 'onnxruntime-web' | 'LiteRT.js';
+
+export function settingsOf(name: Engine, threads: number): Settings {
+  if (name === 'siskin') return { engine: 'siskin', worker: false, plainSimd: false };
+  if (name === 'LiteRT.js') return { engine: 'litert', threadedBuild: threads > 1 };
+  return { engine: 'onnxruntime', bundle: 'ort.wasm.min.mjs', level: 'all' };
+}
 
 export type Lane = ReturnType<typeof openLane>;
 
 /** The worker ends with `signal`. */
-export function openLane(name: keyof typeof engines, signal: AbortSignal) {
+export function openLane(name: Engine, signal: AbortSignal) {
   const worker = new Worker(new URL('./worker.ts', import.meta.url));
   signal.addEventListener('abort', () => worker.terminate());
 

@@ -4,7 +4,7 @@ import { median } from '../../bench/statistics.ts';
 import { guessInput } from '../../scripts/models/inputs.ts';
 import { type Choice, offerModels, type ReadChoice } from '../model-picker.ts';
 import { bar, count, find, make, newestTask, rounded, row, say } from '../page.ts';
-import { engines, type Lane, openLane } from './lane.ts';
+import { type Lane, openLane, settingsOf } from './lane.ts';
 
 const [WARM_UP_MS, ROUNDS, TURN_MS, REST_MS] = [1000, 6, 250, 100];
 const threadChoice = find<HTMLSelectElement>('threads');
@@ -29,7 +29,7 @@ async function compareOutputs(ours: Lane, peer: Lane, { sample }: Choice) {
     const error = checkAgreement(ours.name, actual, expected, sample);
     return `The outputs agree: they differ by ${error.toExponential(1)} at most (relative RMS).`;
   } catch (error) {
-    return `The outputs differ. ${(error as Error).message}.`;
+    return `The outputs differ. ${(error as Error).message}. In 8 bits, rounding alone can do that.`;
   }
 }
 
@@ -51,7 +51,7 @@ async function race(choice: Choice, modelUrl: string, signal: AbortSignal) {
   const [ours, peer] = [openLane('siskin', signal), openLane(peerName, signal)];
   for (const lane of [ours, peer]) {
     say(`Warming up ${lane.name}…`);
-    await lane.call('open', task, engines[lane.name]);
+    await lane.call('open', task, settingsOf(lane.name, task.threads));
     await lane.call('time', WARM_UP_MS);
   }
   find('agreement').textContent = await compareOutputs(ours, peer, choice);

@@ -1,8 +1,8 @@
 // Runs in Node and in the benchmark's page.
 import { uniformFloat64 } from 'pure-rand/distribution/uniformFloat64';
 import { xoroshiro128plus } from 'pure-rand/generator/xoroshiro128plus';
-import { figure as drawFigure } from './figure.ts';
 import type { TensorInfo } from 'siskin';
+import { figure as drawFigure } from './figure.ts';
 import { type PictureLayout, printedPages } from './printed-page.ts';
 
 const arrayTypes = {

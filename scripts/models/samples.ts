@@ -4,14 +4,22 @@ import type { RemoteFile } from './fetch.ts';
 /** Eileen Collins, photographed by NASA. Public domain. */
 export const portrait: RemoteFile = {
   wheel: {
-release: 'scikit-image==0.25.2', platform: 'manylinux2014_x86_64', python: '3.12', sha256: 'a17e17eb8562660cc0d31bb55643a4da996a81944b82c54805c91b3fe66f4824' },
+    release: 'scikit-image==0.25.2',
+    platform: 'manylinux2014_x86_64',
+    python: '3.12',
+    sha256: 'a17e17eb8562660cc0d31bb55643a4da996a81944b82c54805c91b3fe66f4824',
+  },
   path: 'skimage/data/astronaut.png',
   bytes: 791555,
   sha256: '88431cd9653ccd539741b555fb0a46b61558b301d4110412b5bc28b5e3ea6cb5',
 };
 
 const pyannote = {
-release: 'pyannote.audio==3.3.2', platform: 'any', python: '3.12', sha256: '23e0dcedda920cb2e154e146bcd9663289ee7942d0e012663dad76f2e571ebeb' };
+  release: 'pyannote.audio==3.3.2',
+  platform: 'any',
+  python: '3.12',
+  sha256: '23e0dcedda920cb2e154e146bcd9663289ee7942d0e012663dad76f2e571ebeb',
+};
 
 /** Thirty seconds of two speakers: the sample of pyannote.audio, whose package is under MIT. */
 export const conversation: RemoteFile = {

@@ -98,7 +98,7 @@ describe('playground', () => {
 
   test("shows the sample's ports, graphs and profile", async () => {
     const page = await visit('playground/');
-    const status = await textOnceItMatches(page, 'status', /^A run takes/);
+    const status = await textOnceItMatches(page, 'status', /^The fastest run took/);
     // The shapes are those of BlazeFace's model card.
     expect((await rowsOf(page, 'inputs'))[0][0]).toBe('input\nfloat32 [1, 128, 128, 3]');
     expect((await rowsOf(page, 'outputs')).map(([title]) => title)).toEqual([
