@@ -47,10 +47,11 @@ const model = writeModel({
 
 function inUnevenChunks(bytes: Uint8Array) {
   let at = 0;
-  const pull = (controller) =>
-    at < bytes.length
-      ? controller.enqueue(bytes.subarray(at, (at += 999_983)))
-      : controller.close();
+  const pull = (controller) => {
+    controller.enqueue(bytes.subarray(at, at + 999_983));
+    at += 999_983;
+    if (at >= bytes.length) controller.close();
+  };
   return new Response(new ReadableStream({ pull }));
 }
 

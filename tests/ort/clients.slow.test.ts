@@ -1,7 +1,8 @@
 // Unmodified libraries, with ONNX Runtime replaced through npm's overrides, against the real one.
+import { readFileSync } from 'node:fs';
 import { cp, readdir, readFile } from 'node:fs/promises';
-import { join, resolve } from 'node:path';
-import { beforeAll, expect, test } from '@jest/globals';
+import { basename, join, resolve } from 'node:path';
+import { expect, test } from '@jest/globals';
 import { miniLmFiles } from '../../scripts/models/catalog.ts';
 import { fetchFile } from '../../scripts/models/fetch.ts';
 import { browser, serve, visit } from '../browser/site.ts';
@@ -85,16 +86,12 @@ async function projectFiles() {
   };
 }
 
-/** The clients, on `runtime`. Two of them import onnxruntime-common without declaring it. */
-async function install(runtime, dependencies, files) {
-  const manifest = {
-    dependencies: { ...CLIENTS, ...dependencies, 'onnxruntime-common': runtime },
-    overrides: Object.fromEntries(RUNTIME_PACKAGES.map((name) => [name, runtime])),
-  };
+async function install({ dependencies = {}, overrides }, files) {
+  const manifest = { type: 'module', dependencies: { ...CLIENTS, ...dependencies }, overrides };
   const folder = await temporaryFolder();
   await cp('tests/ort/programs', folder, { recursive: true });
   await writeFiles(folder, {
-    'package.json': JSON.stringify({ type: 'module', ...manifest }),
+    'package.json': JSON.stringify(manifest),
     ...files,
   });
   await npmInstall(folder);
@@ -109,17 +106,20 @@ const runInNode = async (folder) =>
       .at(-1),
   );
 
-let expected;
-let swapped;
-
-beforeAll(async () => {
-  const files = await projectFiles();
+/** With the lines of package.json that the documentation shows. */
+async function installSwapped(files) {
+  const [, lines] = /```json\n(.*?)```/s.exec(await readFile('docs/switching.md', 'utf8'));
   const destination = await temporaryFolder();
   await output('npm', ['run', 'pack:ort', '--', '--pack-destination', destination]);
-  const standIn = `file:${join(destination, ...(await readdir(destination)))}`;
-  swapped = await install(standIn, { siskin: `file:${await pack()}` }, files);
-  expected = await runInNode(await install(ONNX_RUNTIME, {}, files));
-}, 600_000);
+  const paths = [await pack(), join(destination, ...(await readdir(destination)))];
+  const tarballs = paths.map((path) => [basename(path), readFileSync(path)]);
+  return install(JSON.parse(lines), { ...files, ...Object.fromEntries(tarballs) });
+}
+
+const files = await projectFiles();
+const swapped = await installSwapped(files);
+const overrides = Object.fromEntries(RUNTIME_PACKAGES.map((name) => [name, ONNX_RUNTIME]));
+const expected = await runInNode(await install({ overrides }, files));
 
 function expectSame({ embeddings, tokens, speech }) {
   for (const [got, wanted] of [
@@ -150,9 +150,11 @@ test('transformers.js and vad-web in a page', async () => {
     ['page.js', '--bundle', '--format=esm', '--outfile=bundle.js'],
     swapped,
   );
-  const files = {
+  const index = {
     '/index.html': '<!doctype html><script type="module" src="/bundle.js"></script>',
   };
-  const { page } = await visit(`${(await serve({ folder: swapped, files })).origin}/index.html`);
+  const { page } = await visit(
+    `${(await serve({ folder: swapped, files: index })).origin}/index.html`,
+  );
   expectSame(await page.evaluate('outcome'));
 });
