@@ -4,6 +4,7 @@ import { convert, load } from 'siskin';
 import { runScript } from '../scripts/command.ts';
 import { findModel, models } from '../scripts/models/catalog.ts';
 import { fetchModel } from '../scripts/models/fetch.ts';
+import { tfliteSets } from '../scripts/models/tflite-sets.ts';
 import { formatTable } from '../scripts/table.ts';
 import { geometricMean, median } from './statistics.ts';
 
@@ -32,7 +33,9 @@ await runScript(async () => {
   const seen = new Set<string>();
   const rows: string[][] = [];
   const ratios: number[] = [];
-  for (const entry of names.length > 0 ? names.map(findModel) : models) {
+  for (const entry of names.length > 0
+    ? names.map(findModel)
+    : [...models, ...tfliteSets['tflite-sparse']]) {
     const path = await fetchModel(entry);
     if (seen.has(path)) continue;
     seen.add(path);
