@@ -6,6 +6,9 @@
 #include "conversions.h"
 #include "errors.h"
 #include "graph/strings.h"
+#include "operators/host_calls.h"
+#include "runtime/converter.h"
+#include "runtime/inspector.h"
 #include "runtime/run.h"
 
 namespace siskin::bindings {
@@ -88,10 +91,23 @@ double get_value(Handle run, size_t index, val into) {
   });
 }
 
-double get_question(Handle asker, bool is_loader, val into) {
+CustomOperators& operators_of(Handle job, const std::string& kind) {
+  return (kind == "Converter" ? object_at<Converter>(job)->importer()
+                              : object_at<Inspector>(job)->importer())
+      .custom_operators();
+}
+
+/// `kind` is the name of the asker's class.
+const HostQuestion* question_of(Handle asker, const std::string& kind) {
+  if (kind == "Run") return object_at<Run>(asker)->question();
+  if (kind == "Loader") return object_at<Loader>(asker)->question();
+  const auto& question = operators_of(asker, kind).question;
+  return question ? &*question : nullptr;
+}
+
+double get_question(Handle asker, const std::string& kind, val into) {
   return guarded([&] {
-    const HostQuestion* question =
-        is_loader ? object_at<Loader>(asker)->question() : object_at<Run>(asker)->question();
+    const HostQuestion* question = question_of(asker, kind);
     if (!question) return 0;
     into.set("name", question->name);
     into.set("operands", to_array(question->operands, describe));
@@ -99,13 +115,15 @@ double get_question(Handle asker, bool is_loader, val into) {
   });
 }
 
-double answer(Handle asker, bool is_loader, const val& tensors) {
+double answer(Handle asker, const std::string& kind, const val& tensors) {
   return guarded([&] {
-    if (is_loader) {
-      object_at<Loader>(asker)->answer(read_all(tensors, nullptr));
-    } else {
+    if (kind == "Run") {
       Run& run = *object_at<Run>(asker);
       run.answer(read_all(tensors, &run.strings()));
+    } else if (kind == "Loader") {
+      object_at<Loader>(asker)->answer(read_all(tensors, nullptr));
+    } else {
+      operators_of(asker, kind).answer(read_all(tensors, nullptr));
     }
     return 0;
   });

@@ -60,6 +60,9 @@ Value drop_lossless_casts(Builder& /*b*/, const Node& cast) {
   const DType narrow = cast.output().dtype();
   const DType wide = cast.input(0).dtype();
   if (narrow == DType::Bool && is_integer(wide)) return earlier->input(0);
+  // These two have more than half of their bits for digits.
+  if (is_integer(narrow) && (wide == DType::Float32 || wide == DType::Float64))
+    return 2 * bits_of(narrow) <= bits_of(wide) ? earlier->input(0) : Value();
   // An 8-bit float's infinity would saturate on the way back.
   const bool holds = is_float(narrow) ? is_float(wide) && bits_of(narrow) >= 16 : is_integer(wide);
   return holds && bits_of(wide) > bits_of(narrow) ? earlier->input(0) : Value();

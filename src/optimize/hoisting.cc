@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "graph/axes.h"
 #include "graph/builder.h"
 #include "optimize/regions.h"
 
@@ -35,6 +36,40 @@ bool is_harmless(const Node& node) {
          std::ranges::all_of(rest, [](Value input) { return !input || input.is_constant(); });
 }
 
+/// The gather, if the node multiplies one slice a trip by fixed weights, in a loop that has a trip
+/// for each slice. One product of all the slices is then the same work, and reads the weights once.
+Node* slice_multiplied_by(const Node& product, const Node& loop) {
+  // All the products are then held at once, so they may be only this much larger than the slices.
+  constexpr int64_t kMostGrowth = 8;
+  if (product.op() != Op::MatMul || product.is_faulty || product.input(1).rank() != 2 ||
+      product.output().dtype() != DType::Float32)
+    return nullptr;
+  Node* gather = product.input(0).produced_by(Op::Gather);
+  const auto& count = loop.input(0) ? loop.input(0).type().elements : std::nullopt;
+  if (!gather || !gather->input(0).rank() || gather->input(1).rank() != 0 || !count ||
+      count->size() != 1 || (loop.input(1) && loop.input(1).type().scalar() != 1) ||
+      loop.regions()[0]->results()[0].type().scalar() != 1) {
+    return nullptr;
+  }
+  const Shape& all = *gather->input(0).type().shape;
+  const size_t axis = resolve_axis(gather->attrs<op::Gather>().axis, all.size());
+  const Dim width = product.output().dim(-1);
+  const bool pays = axis + 1 < all.size() && all[axis] == count->front() && all.back().known() &&
+                    product.input(1).type().sizes() && width.known() &&
+                    width.value() / kMostGrowth <= all.back().value();
+  return pays ? gather : nullptr;
+}
+
+/// Turns product(gather(x)) into gather(product(x)), and gives the new product.
+Node& multiply_before_gathering(Node& product, Node& gather) {
+  Builder b(product);
+  const Value all = b.add(product.attrs(), {gather.input(0), product.input(1), product.input(2)});
+  product.output().move_uses_to(b.add(gather.attrs(), {all, gather.input(1)}));
+  product.owner().erase(product);
+  if (!gather.is_used()) gather.owner().erase(gather);
+  return *all.producer();
+}
+
 void hoist(Node& loop) {
   Region& body = *loop.regions()[0];
   const bool runs = surely_runs(loop);
@@ -50,11 +85,15 @@ void hoist(Node& loop) {
   };
 
   for (Node* next = body.first(); next != &body.yield();) {
-    Node& node = *std::exchange(next, next->next());
+    Node& met = *std::exchange(next, next->next());
+    Node* const gather = slice_multiplied_by(met, loop);
+    const bool batches =
+        gather && is_captured(gather->input(0)) && is_fixed(met.input(1)) && is_fixed(met.input(2));
+    Node& node = batches ? multiply_before_gathering(met, *gather) : met;
     Values inputs = node.inputs();
     if (node.is_faulty || !node.regions().empty() || primitive(node.op()).is(kVaries) ||
         !std::ranges::all_of(inputs, is_fixed) || std::ranges::none_of(inputs, is_captured) ||
-        !(runs || is_harmless(node))) {
+        !(runs || batches || is_harmless(node))) {
       continue;
     }
     for (Value& input : inputs) {

@@ -15,6 +15,8 @@ class Converter {
   /// Works until the deadline, and returns the file once it is complete.
   std::optional<saved::File> advance(Deadline deadline);
 
+  [[nodiscard]] const Importer& importer() const { return compilation_.importer; }
+
  private:
   Compilation compilation_;
   Recipes recipes_;

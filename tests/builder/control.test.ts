@@ -2,6 +2,7 @@
 import { describe, expect, test } from '@jest/globals';
 import { convert, inspect, load } from 'siskin';
 import { createBuilder } from 'siskin/builder';
+import { tensorDifference } from '../support/compare.ts';
 import { node, writeModel } from '../support/onnx-writer.ts';
 import { scalar, vector } from '../support/tensors.ts';
 import {
@@ -116,6 +117,41 @@ describe('a counted loop', () => {
       },
       floats([4], [1, 3, 3, 9]),
     ));
+});
+
+describe("an iterator's product with fixed weights", () => {
+  const all = (b, xs, axis) => b.dimension(xs, axis);
+  test.each([
+    ['moves out of the loop', true, {}],
+    ['moves out for a reverse iterator on a middle axis', true, { axis: 1, reverse: true }],
+    ['moves out with no trip at all', true, { shape: [0, 3, 3] }],
+    ['stays for the last axis', false, { axis: 2 }],
+    ['stays where the count is less', false, { count: (b) => b.constant('int32', 2), trips: 2 }],
+    ['stays where a condition may end the loop', false, { hasCondition: true }],
+    ['stays where it is far larger than the input', false, { columns: 40 }],
+  ])('%s', async (_, moves, options) => {
+    const { shape = [3, 3, 3], axis = 0, reverse = false, columns = 5, count = all } = options;
+    const [x, w, c] = [noise(shape), noise([columns, 3]), noise([columns])];
+    const trips = options.trips ?? shape[axis];
+    const b = await createBuilder();
+    const xs = b.input('xs', { dataType: 'float32', shape: ['n', 3, 3] });
+    const loop = b.loop();
+    loop.tripLimit(count(b, xs, axis));
+    const item = loop.iterator(xs, { axis, reverse });
+    if (options.hasCondition)
+      loop.tripLimit(b.lesser(b.reduceMax(item), b.constant('float32', 9)), 'while');
+    const product = b.gemm(item, b.constant(w), { c: b.constant(c), bTranspose: true });
+    const graph = b.build({ y: loop.output(product, 'concatenate') });
+
+    const { nodes } = await inspect(graph, { stage: 'optimized', worker: false });
+    expect(nodes.some(({ op }) => op === 'MatMul')).toBe(moves);
+    const expected = tabulate([trips, 3, columns], (trip, i, j) => {
+      const place = (k) => [i, k].toSpliced(axis, 0, reverse ? trips - 1 - trip : trip);
+      return at(c, j) + sum(3, (k) => at(x, ...place(k)) * at(w, j, k));
+    });
+    const { y } = await runGraph(graph, { xs: x });
+    expect(tensorDifference(y, expected, { atol: 1e-5 })).toBeUndefined();
+  });
 });
 
 describe('a while loop', () => {

@@ -24,6 +24,15 @@ function toTensor({ descriptor: { dataType, shape }, data }) {
   return { dtype: dataType, shape, data: new one.constructor(elementCount(shape)).fill(one[0]) };
 }
 
+/** Some vectors fill 36 million elements with one value, too many to compare one by one. */
+function theOneValueIn({ dtype, shape, data }, expectedShape) {
+  expect([shape, data.length]).toEqual([expectedShape, elementCount(expectedShape)]);
+  const bytes = Buffer.from(data.buffer, data.byteOffset, data.byteLength);
+  const size = data.BYTES_PER_ELEMENT;
+  expect(bytes.subarray(size).equals(bytes.subarray(0, -size))).toBe(true);
+  return { dtype, shape: [], data: data.slice(0, 1) };
+}
+
 const TOLERANCES = { float32: { rtol: 1e-4, atol: 1e-6 }, float16: { rtol: 1e-2, atol: 1e-4 } };
 
 async function runVector({ inputs, operators, expectedOutputs }) {
@@ -46,10 +55,17 @@ async function runVector({ inputs, operators, expectedOutputs }) {
   }
   const outputs = mapValues(expectedOutputs, (_, name) => operands[name]);
   expect(outputs).toEqual(mapValues(expectedOutputs, ({ descriptor }) => descriptor));
-  const expected = mapValues(expectedOutputs, toTensor);
+  const expected = mapValues(expectedOutputs, (output) =>
+    Array.isArray(output.data)
+      ? toTensor(output)
+      : toTensor({ ...output, descriptor: { ...output.descriptor, shape: [] } }),
+  );
   const graph = builder.build(outputs);
   for (const optimize of [true, false]) {
-    const results = await runGraph(graph, feeds, { optimize });
+    const results = mapValues(await runGraph(graph, feeds, { optimize }), (result, name) => {
+      const { data, descriptor } = expectedOutputs[name];
+      return Array.isArray(data) ? result : theOneValueIn(result, descriptor.shape);
+    });
     const tolerance = (name) => TOLERANCES[expected[name].dtype] ?? {};
     expect(outputsDifference(results, expected, tolerance)).toBeUndefined();
   }

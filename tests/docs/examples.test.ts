@@ -1,4 +1,4 @@
-// Runs the examples of the pages on inspection, the command line and the .siskin format.
+// Runs the examples of the docs' pages.
 import { mkdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -35,7 +35,9 @@ function blocksOf(page: string, language: string): [string, string][] {
   return [...blocks].map(([, block], i) => [`${page}, example ${i + 1}`, block]);
 }
 
-test.each(['inspection.md', 'siskin-format.md'].flatMap((page) => blocksOf(page, 'js')))(
+const SCRIPTED = ['builder.md', 'custom-operators.md', 'inspection.md', 'siskin-format.md'];
+
+test.each(SCRIPTED.flatMap((page) => blocksOf(page, 'js')))(
   '%s prints what its comments say',
   async (_, code) => {
     const stdout = [...code.matchAll(/^\/\/ (.*\n)/gm)].map(([, line]) => line).join('');

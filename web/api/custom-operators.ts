@@ -6,11 +6,15 @@ import { describe } from './describe.ts';
 import { isSize } from './options.ts';
 import type { CustomOp, Tensor, TensorType } from './types.ts';
 
+const DTYPE =
+  /^(bool|string|u?int(2|4|8|16|32|64)|bfloat16|float(16|32|64|4e2m1|8e(4m3fn(uz)?|5m2(fnuz)?|8m0)))$/;
+
 function toResult(given: unknown, at: number, isLoading: boolean): BoxedTensor {
   const { dtype, shape } = Object(given) as TensorType;
   if (typeof dtype !== 'string' || (!shape && !isLoading)) {
     throw new Error(`output ${at} is ${describe(given)}, but needs a dtype and a shape`);
   }
+  if (!DTYPE.test(dtype)) throw new Error(`output ${at} has the unknown dtype ${describe(dtype)}`);
   if (!isLoading) return toBoxedTensor({ name: `output ${at}`, dtype, shape }, given);
   // Arithmetic on an unknown dimension, which is null, gives 0.
   const sizes = shape

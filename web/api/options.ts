@@ -54,7 +54,7 @@ export const LOAD_OPTIONS: Rules<LoadOptions> = {
   ],
 };
 
-const { threads: _threads, optimize: _optimize, customOps: _customOps, ...forFiles } = LOAD_OPTIONS;
+const { threads: _threads, optimize: _optimize, ...forFiles } = LOAD_OPTIONS;
 export const CONVERT_OPTIONS: Rules<ConvertOptions> = forFiles;
 
 export const STAGES = ['file', 'lowered', 'optimized'];

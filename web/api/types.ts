@@ -77,7 +77,7 @@ export interface LoadOptions {
   customOps?: Readonly<Record<string, CustomOp>>;
 }
 
-export type ConvertOptions = Omit<LoadOptions, 'threads' | 'optimize' | 'customOps'>;
+export type ConvertOptions = Omit<LoadOptions, 'threads' | 'optimize'>;
 
 export interface RunOptions {
   /** Some of the model's outputs. What they do not need is not computed. */

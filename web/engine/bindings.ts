@@ -1,5 +1,5 @@
 // The functions of bindings/. Addresses and handles are unsigned numbers.
-import type { Box, BoxedTensor, Question } from './boxes.ts';
+import type { Asker, Box, BoxedTensor, Question } from './boxes.ts';
 import type { DType } from './dtypes.ts';
 import type { ErrorCode } from './errors.ts';
 import type { OpenRequest, Ports, ProfileStep } from './protocol.ts';
@@ -49,13 +49,13 @@ export interface Bindings {
   /** These four hold numbers as bytes. What the getters give is a view of the engine's memory. */
   setValue(run: number, index: number, tensors: Box): number;
   getValue(run: number, index: number, into: { tensors: Box }): number;
-  /** Gives 1 if the loader or run waits for an answer. */
+  /** Gives 1 if the asker waits for an answer. */
   getQuestion(
     asker: number,
-    isLoader: boolean,
+    kind: Asker,
     into: { name: string; operands: Question['inputs'] },
   ): number;
-  answer(asker: number, isLoader: boolean, tensors: BoxedTensor[]): number;
+  answer(asker: number, kind: Asker, tensors: BoxedTensor[]): number;
 
   PThread: {
     unusedWorkers: unknown[];

@@ -10,6 +10,9 @@ export interface BoxedTensor {
 /** A string tensor, a container's items, a map's keys and values, or null for an empty optional. */
 export type Box = BoxedTensor[] | null;
 
+/** The engine's classes that may wait for the host. */
+export type Asker = 'Run' | 'Loader' | 'Converter' | 'Inspector';
+
 /** What a load or a run waits for. The inputs of a load's question have no data. */
 export interface Question {
   name: string;

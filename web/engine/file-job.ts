@@ -1,3 +1,4 @@
+import type { BoxedTensor, Question } from './boxes.ts';
 import type { Instance } from './instance.ts';
 import type { OpenRequest, Results } from './protocol.ts';
 import type { Lane } from './scheduler.ts';
@@ -21,6 +22,14 @@ export class FileJob {
     const into: { result?: Results['convert' | 'inspect'] } = {};
     instance.check(instance.bindings[`advance${this.#kind}`](this.#handle, ms, into));
     return into.result;
+  }
+
+  question(): Question | undefined {
+    return this.#instance.question(this.#handle, this.#kind);
+  }
+
+  answer(_run: number, tensors: BoxedTensor[]): void {
+    this.#instance.answer(this.#handle, this.#kind, tensors);
   }
 
   free(): void {

@@ -1,5 +1,6 @@
 import createBindings from 'emscripten-glue';
 import type { Bindings } from './bindings.ts';
+import { type Asker, type BoxedTensor, type Question, toBytes, toQuestion } from './boxes.ts';
 import { arrayOf, type DType, type Elements } from './dtypes.ts';
 import { SiskinError } from './errors.ts';
 
@@ -110,5 +111,16 @@ export class Instance {
       this.#views.set(dtype, view);
     }
     return view;
+  }
+
+  /** What the object with this handle has paused for, if anything. */
+  question(handle: number, kind: Asker): Question | undefined {
+    const asked = { name: '', operands: [] };
+    const waits = this.check(this.bindings.getQuestion(handle, kind, asked));
+    return waits ? toQuestion(asked.name, asked.operands, kind !== 'Run') : undefined;
+  }
+
+  answer(handle: number, kind: Asker, tensors: BoxedTensor[]): void {
+    this.check(this.bindings.answer(handle, kind, tensors.map(toBytes)));
   }
 }

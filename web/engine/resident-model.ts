@@ -6,7 +6,6 @@ import {
   NO_DATA,
   type Question,
   toBytes,
-  toQuestion,
 } from './boxes.ts';
 import { allocate, type Elements } from './dtypes.ts';
 import { invalidInput } from './errors.ts';
@@ -169,15 +168,11 @@ export class ResidentModel {
 
   /** What a run that has paused waits for, or with 0 the load. */
   question(run: number): Question | undefined {
-    const asked = { name: '', operands: [] };
-    const waits = this.#instance.bindings.getQuestion(run || this.#loader, !run, asked);
-    return this.#instance.check(waits) ? toQuestion(asked.name, asked.operands, !run) : undefined;
+    return this.#instance.question(run || this.#loader, run ? 'Run' : 'Loader');
   }
 
   answer(run: number, tensors: BoxedTensor[]): void {
-    this.#instance.check(
-      this.#instance.bindings.answer(run || this.#loader, !run, tensors.map(toBytes)),
-    );
+    this.#instance.answer(run || this.#loader, run ? 'Run' : 'Loader', tensors);
   }
 
   free(): void {

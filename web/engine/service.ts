@@ -131,7 +131,7 @@ export class Service {
   }
 
   /** Sees to the question, if any, of the job that has just paused. */
-  #consult(model: ResidentModel, run: number): false {
+  #consult(model: ResidentModel | FileJob, run: number): false {
     const question = model.question(run);
     if (!question) return false;
     const answer = run ? answerAboutText(question) : undefined;
@@ -163,7 +163,7 @@ export class Service {
     this.#submit(id, model, (ms) => {
       try {
         const result = model.load(opened, ms);
-        if (!result) return model instanceof ResidentModel && this.#consult(model, 0);
+        if (!result) return this.#consult(model, 0);
         if (request.op !== 'inspect' || files.wanted().length === 0) {
           this.#host.reply(
             { id, result },

@@ -60,9 +60,10 @@ Borrowed& Borrowed::with(const char* attribute, int64_t number) {
 
 Values Borrowed::lower_all(Builder& b, Values inputs, size_t output_count) {
   source_.outputs.resize(output_count, kNoId);
-  const Operator* op = onnx::find_operator(source_);
+  // Both have an LSTM, and only TFLite's is borrowed.
+  const Operator* op = tflite::find_operator(source_);
   Values outputs =
-      node_.lower_as(b, op ? *op : *tflite::find_operator(source_), std::move(inputs), &source_);
+      node_.lower_as(b, op ? *op : *onnx::find_operator(source_), std::move(inputs), &source_);
   auto copy = source_.attributes.begin();
   for (const SourceAttribute& own : node_.source().attributes) own.consumed |= (copy++)->consumed;
   return outputs;

@@ -63,6 +63,14 @@ void Execution::start(std::span<const uint32_t> wanted) {
   });
 }
 
+void Execution::restart() {
+  if (segments_.size() > 1) return start();
+  std::byte** base = &bases_[Place::kFirstExternal];
+  for (const Argument& argument : arguments) *base++ = argument.data;
+  step_ = 0;
+  owner_ = nullptr;
+}
+
 void Execution::enter_next_segment() {
   const Segment& done = *segments_.back();
   key_.assign(1, 'n');
@@ -138,10 +146,17 @@ bool Execution::advance() {
   }
 }
 
+void Execution::locate_operands(const Step& step) {
+  const size_t count = step.inputs.size() + step.outputs.size();
+  if (pointers_.size() < count) pointers_.resize(count);
+  std::byte** pointer = pointers_.data();
+  for (const Slot* slot : step.inputs) *pointer++ = slot ? address(slot->place) : nullptr;
+}
+
 bool Execution::advance_task(const Step& step) {
-  pointers_.clear();
-  for (const Slot* slot : step.inputs) pointers_.push_back(slot ? address(slot->place) : nullptr);
-  for (const Slot* slot : step.outputs) pointers_.push_back(address(slot->place));
+  locate_operands(step);
+  std::byte** output = pointers_.data() + step.inputs.size();
+  for (const Slot* slot : step.outputs) *output++ = address(slot->place);
   const Frame frame{pointers_.data(), pointers_.data() + step.inputs.size(), address(step.shared),
                     nullptr};
   Scheduler& scheduler = context_.scheduler;
@@ -164,12 +179,16 @@ bool Execution::advance_owner(const Step& step) {
   if (!owner_) {
     std::unique_ptr<OwningStep>& owner = owners_[step.instruction];
     if (!owner) owner = OwningStep::create(*step.instruction, context_);
-    pointers_.clear();
-    for (const Slot* slot : step.inputs) pointers_.push_back(slot ? address(slot->place) : nullptr);
-    owner->start(step, pointers_);
+    locate_operands(step);
+    if (context_.profiler) owner_start_ms_ = now_ms();
+    owner->start(step, std::span(pointers_).first(step.inputs.size()));
     owner_ = owner.get();
   }
-  return owner_->advance();
+  if (!owner_->advance()) return false;
+  // A loop's time is that of its body's steps.
+  if (context_.profiler && step.instruction->node->op() == Op::HostCall)
+    context_.profiler->record(step, owner_start_ms_, now_ms(), true);
+  return true;
 }
 
 OutputView Execution::result(size_t index) const {

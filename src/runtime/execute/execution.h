@@ -50,6 +50,8 @@ class Execution {
 
   /// `wanted` picks results; empty picks all.
   void start(std::span<const uint32_t> wanted = {});
+  /// As `start()`, after a complete run for all results whose arguments had the same shapes.
+  void restart();
   /// Returns true when done, and false when it paused.
   bool advance();
   [[nodiscard]] OutputView result(size_t index) const;
@@ -60,6 +62,7 @@ class Execution {
   [[nodiscard]] std::byte* address(Place place) const;
   void enter(FunctionRef<std::shared_ptr<Segment>(std::shared_ptr<Segment> spare)> plan);
   void enter_next_segment();
+  void locate_operands(const Step& step);
   bool advance_task(const Step& step);
   bool advance_owner(const Step& step);
   void append_key(const void* data, size_t bytes);
@@ -84,6 +87,7 @@ class Execution {
   std::vector<std::byte*> pointers_;
   std::unordered_map<const Instruction*, std::unique_ptr<OwningStep>> owners_;
   OwningStep* owner_ = nullptr;
+  double owner_start_ms_ = 0;
 };
 
 }  // namespace siskin

@@ -55,7 +55,7 @@ void LoopExecution::start(const Step& step, std::span<std::byte* const> addresse
   const std::vector<Slot*>& operands = step.inputs;
   outer_containers_ = context_.containers.size();
   trip_ = 0;
-  in_trip_ = false;
+  in_trip_ = is_steady_ = false;
   most_trips_ = INT64_MAX;
   if (operands[0]) read_elements(operands[0]->type.dtype, addresses[0], 0, {&most_trips_, 1});
   goes_on_ = !operands[1] || *addresses[1] != std::byte{0};
@@ -92,7 +92,7 @@ bool LoopExecution::advance() {
     if (!in_trip_) {
       if (context_.scheduler.should_pause()) return false;
       *trip_number_.as<int64_t>() = trip_;
-      body_.start();
+      is_steady_ ? body_.restart() : body_.start();
       in_trip_ = true;
     }
     if (!body_.advance()) return false;
@@ -109,10 +109,14 @@ void LoopExecution::finish_trip() {
   for (size_t i = 0; i < scanned_.size(); ++i)
     append(scanned_[i], body_.result(1 + carried_.size() + i));
   double copied = 0;
+  is_steady_ = true;
   for (size_t i = 0; i < carried_.size(); ++i) {
     const OutputView value = body_.result(1 + i);
     carry(i, value.bytes);
-    body_.arguments[1 + i].shape.assign(value.shape.begin(), value.shape.end());
+    if (Ints& shape = body_.arguments[1 + i].shape; !std::ranges::equal(shape, value.shape)) {
+      shape.assign(value.shape.begin(), value.shape.end());
+      is_steady_ = false;
+    }
     copied += static_cast<double>(value.bytes.size());
   }
   if (context_.containers.size() > outer_containers_) free_containers();
@@ -157,11 +161,11 @@ void LoopExecution::append(Scanned& scanned, const OutputView& value) const {
                {to_string(value.shape), trip_});
   }
   shape[0] = trip_ + 1;
-  const size_t total = byte_size(value.dtype, shape);
-  if (total == 0) return;
-  const size_t used = total - value.bytes.size();
+  if (value.bytes.empty()) return;
+  const size_t used = static_cast<size_t>(trip_) * value.bytes.size();
   // Growing by half keeps the copying linear in the number of trips.
-  if (total > scanned.memory.size()) scanned.memory.reserve(uint64_t{total} + used / 2, used);
+  if (value.bytes.size() > scanned.memory.size() - used)
+    scanned.memory.reserve(uint64_t{byte_size(value.dtype, shape)} + used / 2, used);
   std::memcpy(scanned.memory.data() + used, value.bytes.data(), value.bytes.size());
   scanned.stacked.data = scanned.memory.data();
 }

@@ -44,6 +44,8 @@ class LoopExecution final : public OwningStep {
   int64_t most_trips_ = 0;
   bool goes_on_ = true;
   bool in_trip_ = false;
+  /// The last trip left every carried value in its shape, so its plan serves the next.
+  bool is_steady_ = false;
 };
 
 }  // namespace siskin

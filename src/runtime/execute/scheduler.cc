@@ -69,6 +69,13 @@ void Scheduler::reserve_local(uint64_t bytes) {
 size_t Scheduler::run_slice(const Phase& phase, Frame frame, size_t begin) {
   const double each = std::max(phase.nanoseconds_per_item, 0.01);
   const size_t left = phase.items - begin;
+  frame.local = local_.data();
+  // Too little to share or to cut, as in most steps of a loop's body.
+  if (const double all = each * static_cast<double>(left); all < 2 * kThreadNanoseconds) {
+    unclocked_ += all;
+    phase.body(frame, begin, phase.items);
+    return phase.items;
+  }
   const size_t available =
       phase.serial ? 1 : std::min({threads_, thread_pool_size(), kMaxThreads, left});
   // Equal slices, so that the last is not too short to share.
@@ -78,7 +85,6 @@ size_t Scheduler::run_slice(const Phase& phase, Frame frame, size_t begin) {
   const size_t items = divide_up(left, divide_up(left, most));
   const double nanoseconds = each * static_cast<double>(items);
   unclocked_ += nanoseconds;
-  frame.local = local_.data();
 
   const size_t threads = items_in(nanoseconds, kThreadNanoseconds, std::min(available, items));
   if (threads == 1) {
