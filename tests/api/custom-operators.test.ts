@@ -143,7 +143,7 @@ describe.each(SETUPS)('$name', ({ options }) => {
   );
 
   test('while it waits, other models run, and an abort or a disposal ends the run', async () => {
-    let onCall;
+    let onCall = (_answer) => {};
     const called = () =>
       new Promise((resolve) => {
         onCall = resolve;

@@ -16,7 +16,7 @@ const counted = () => {
 };
 
 function escaped() {
-  let inner;
+  let inner = image;
   const keep = () => {
     inner = b.neg(f(1));
     return [inner];
