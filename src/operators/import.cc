@@ -156,6 +156,7 @@ struct Importer::State {
   }
 
   void start_lowering();
+  bool fetch_weights(Deadline deadline);
   void finish(Builder& b, const Values& values);
   void note_types();
   bool read_saved(Deadline deadline);
@@ -165,6 +166,8 @@ struct Importer::State {
   std::unique_ptr<Reader> reader;
   std::unique_ptr<SourceGraph> source;
   SourceIds results;
+  /// The nodes whose weights are yet to be fetched, the next one last.
+  SourceIds unfetched;
   /// The file's own graph needs them too, and may outlast `graph`.
   std::shared_ptr<StringLease> strings = std::make_shared<StringLease>();
   Graph graph;
@@ -192,11 +195,25 @@ void Importer::State::start_lowering() {
   SourceIds needed = results;
   for (const SourceVariable& variable : source->variables) needed.push_back(variable.last);
   lowering.emplace(context, *source, arguments, needed);
+  if (!options.inspects) unfetched = nodes_needed_for(*source, needed);
+  std::ranges::reverse(unfetched);
   for (const SourceVariable& variable : source->variables) {
     const SourceValue& first = source->values[variable.first];
     graph.variables.push_back(first.weight->load(*file));
     lowering->bind(variable.first, graph.body->add_parameter(first.declared.type()));
   }
+}
+
+/// Ahead of lowering, whose nodes would lie between the weights. Side by side, those that packing
+/// frees leave one gap, in which the next packed one fits.
+bool Importer::State::fetch_weights(Deadline deadline) {
+  for (; !unfetched.empty(); unfetched.pop_back()) {
+    for (const SourceId id : source->nodes[unfetched.back()].inputs) {
+      StoredTensor* weight = id == kNoId ? nullptr : source->values[id].weight.get();
+      if (weight && !weight->fetch(*file, deadline)) return false;
+    }
+  }
+  return true;
 }
 
 void Importer::State::finish(Builder& b, const Values& values) {
@@ -284,6 +301,7 @@ std::optional<Graph> Importer::advance(Deadline deadline) {
     if (!state.options.inspects) announce_weights(*state.source, *state.file);
     state.start_lowering();
   }
+  if (!state.fetch_weights(deadline)) return std::nullopt;
   Builder b(*state.graph.body);
   std::optional<Values> values;
   try {

@@ -94,13 +94,13 @@ describe.each([{ worker: true }, { worker: false }])('with worker: $worker', (wh
   });
 });
 
-test('a weight leaves the download once it is read, and the rest when the load ends', async () => {
+test('weights leave the download as they are read, and the rest when the load ends', async () => {
   const probed = writeModel({
     opset: { '': 17, test: 1 },
     inputs,
-    initializers: { a: counting(0), b: counting(0) },
-    nodes: [pick('a'), node('test.Probe', ['as'], 'probed'), pick('b')],
-    outputs: { probed: 'float32', bs: 'float32' },
+    initializers: { a: counting(0), unused: counting(0) },
+    nodes: [pick('a'), node('test.Probe', ['as'], 'probed')],
+    outputs: { probed: 'float32' },
   });
   const { mock } = jest.spyOn(ArrayBuffer.prototype, 'resize');
   let freedHalfway: number | undefined;
@@ -110,7 +110,7 @@ test('a weight leaves the download once it is read, and the rest when the load e
   };
   const customOps = { 'test.Probe': { outputs, run: (tensors) => tensors } };
   await open(new Blob([probed]), { worker: false, customOps });
-  // Each weight has 2.7 MiB, and a piece 1 MiB.
+  // Each weight has 2.7 MiB, and a piece 1 MiB. The third piece also holds some of the unused one.
   expect([freedHalfway, mock.calls.length]).toEqual([2, 6]);
 });
 
