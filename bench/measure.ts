@@ -1,6 +1,6 @@
 import type { ModelEntry } from '../scripts/models/catalog.ts';
 import { checkAgreement } from './agreement.ts';
-import { type Contender, peerContenders, siskinContenders } from './contenders.ts';
+import { type Contender, siskinContenders } from './contenders.ts';
 import type { Task } from './page/runner.ts';
 import type { Entrant, Stage } from './stage.ts';
 
@@ -18,10 +18,16 @@ export interface Measurement {
   error: number;
 }
 
-export interface Scope {
+interface Contest {
+  model: ModelEntry;
+  threads: number;
+  /** The peer's settings to choose among. */
+  peers: Contender[];
   columns: SiskinColumn[];
-  /** Whether to try all of the peer's settings, or only the likeliest. */
-  tunePeer: boolean;
+}
+
+export function speedUp({ peerMs, ms }: Measurement, column: SiskinColumn): number {
+  return peerMs / (ms[column] ?? Number.NaN);
 }
 
 export const modelUrl = (model: ModelEntry) => `/models/${model.name}`;
@@ -29,7 +35,7 @@ export const modelUrl = (model: ModelEntry) => `/models/${model.name}`;
 async function enterFastest(stage: Stage, contenders: Contender[], task: Task): Promise<Entrant> {
   const entrants = [];
   for (const contender of contenders) entrants.push(await stage.enter(contender, task));
-  const times = await stage.race(entrants, entrants.length > 1 ? 3 : 0);
+  const times = await stage.race(entrants, entrants.length > 1 ? 2 : 0);
   const [fastest, ...others] = [...times].sort(([, a], [, b]) => a - b).map(([entrant]) => entrant);
   for (const entrant of others) await entrant.close();
   return fastest as Entrant;
@@ -37,18 +43,15 @@ async function enterFastest(stage: Stage, contenders: Contender[], task: Task): 
 
 export async function measure(
   stage: Stage,
-  model: ModelEntry,
-  threads: number,
-  scope: Scope,
+  { model, threads, peers, columns }: Contest,
 ): Promise<Measurement> {
   const task = { modelUrl: modelUrl(model), inputs: model.inputs, threads };
-  const peers = peerContenders(model, threads);
-  const peer = await enterFastest(stage, scope.tunePeer ? peers : peers.slice(0, 1), task);
+  const peer = await enterFastest(stage, peers, task);
   const expected = await peer.call('outputs');
 
   const ours = new Map<SiskinColumn, Entrant>();
   let error = 0;
-  for (const column of scope.columns) {
+  for (const column of columns) {
     const entrant = await stage.enter(siskinContenders[column], task);
     const outputs = await entrant.call('outputs');
     error = Math.max(error, checkAgreement(entrant.contender.label, outputs, expected, model));

@@ -35,10 +35,14 @@ async function pageRoutes(): Promise<Routes> {
   return routes;
 }
 
-/** Serves the page, the engines and `files` (by URL path), isolated so that threads work. */
-export async function startServer(files: Record<string, string>) {
+/** By URL path, a file's path or its bytes. */
+export type Files = Record<string, string | Uint8Array>;
+
+/** Serves the page, the engines and `files`, isolated so that threads work. */
+export async function startServer(files: Files) {
   const routes = await pageRoutes();
-  for (const [url, path] of Object.entries(files)) routes.set(url, () => readFile(path));
+  for (const [url, file] of Object.entries(files))
+    routes.set(url, async () => (typeof file === 'string' ? readFile(file) : file));
   for (const [engine, folder] of Object.entries(engineFolders)) {
     for (const name of await readdir(join(projectRoot, folder))) {
       routes.set(`/${engine}/${name}`, () => readFile(join(projectRoot, folder, name)));

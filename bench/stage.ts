@@ -1,7 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, CDPSession, Page } from 'playwright-core';
+import { launchChromium } from '../scripts/toolchain/chromium.ts';
 import type { Contender } from './contenders.ts';
 import type { Runner, Task } from './page/runner.ts';
+import { type Files, startServer } from './server.ts';
 import { median } from './statistics.ts';
 
 /** A contender with its model loaded, in a page and a process of its own. */
@@ -41,13 +43,24 @@ export class Stage {
     private readonly schedule: Schedule,
   ) {}
 
+  get version() {
+    return this.browser.version();
+  }
+
+  /** One core's GFLOP/s at best. */
+  async limit(): Promise<number> {
+    const page = await this.browser.newPage();
+    await page.goto(this.pageUrl);
+    return page.evaluate(() => callRunner({ method: 'limit', args: [] }, true)) as Promise<number>;
+  }
+
   /** Loads the model and runs it until V8 has optimized what is hot. */
   async enter(contender: Contender, task: Task): Promise<Entrant> {
     const page = await this.browser.newPage();
     await page.goto(this.pageUrl);
     const entrant = new Entrant(contender, page);
     await entrant.call('open', task, contender.settings);
-    await entrant.call('time', this.schedule.warmUpMs);
+    await entrant.call('warmUp', this.schedule.warmUpMs);
     return entrant;
   }
 
@@ -82,5 +95,22 @@ export class Stage {
       if ((await this.cpuMs()) - before < pollMs / 3) return;
     }
     throw new Error('The browser stays busy between turns, which would distort the times.');
+  }
+}
+
+/** Serves `files` to a browser that lasts as long as `use` does. */
+export async function withStage<T>(
+  files: Files,
+  schedule: Schedule,
+  use: (stage: Stage) => Promise<T>,
+): Promise<T> {
+  const server = await startServer(files);
+  const browser = await launchChromium();
+  try {
+    const devtools = await browser.newBrowserCDPSession();
+    return await use(new Stage(browser, devtools, server.pageUrl, schedule));
+  } finally {
+    await browser.close();
+    server.close();
   }
 }

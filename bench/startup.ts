@@ -1,11 +1,7 @@
 // From navigation to the first result in a fresh browser, and the renderer's peak memory.
 import { readFile } from 'node:fs/promises';
-import { parseArgs } from 'node:util';
-import { runScript } from '../scripts/command.ts';
-import { findModel } from '../scripts/models/catalog.ts';
+import type { ModelEntry } from '../scripts/models/catalog.ts';
 import { fetchModel } from '../scripts/models/fetch.ts';
-import { buildPackage } from '../scripts/package.ts';
-import { formatTable } from '../scripts/table.ts';
 import { launchChromium } from '../scripts/toolchain/chromium.ts';
 import { type Contender, peerContenders, siskinContenders } from './contenders.ts';
 import { modelUrl } from './measure.ts';
@@ -14,8 +10,21 @@ import { startServer } from './server.ts';
 import { Entrant } from './stage.ts';
 import { median } from './statistics.ts';
 
-const MODELS =
-  'silero-vad-v5,blazeface-front,selfie-segmentation,hand-landmark-full,ppocr-v4-det,minilm-128';
+interface Visit {
+  ms: number;
+  megabytes: number;
+}
+
+export interface Startup {
+  model: string;
+  peer: Visit;
+  siskin: Visit;
+}
+
+export const startupModels = [
+  ...['silero-vad-v5', 'blazeface-front', 'selfie-segmentation', 'hand-landmark-full'],
+  ...['ppocr-v4-det', 'minilm-128', 'smollm2-q4-token'],
+];
 const ROUNDS = 3;
 const SETTLE_MS = 300;
 
@@ -46,35 +55,26 @@ async function visit(pageUrl: string, contender: Contender, task: Task) {
   }
 }
 
-await runScript(async () => {
-  const { values } = parseArgs({
-    options: { models: { type: 'string', default: MODELS }, 'no-build': { type: 'boolean' } },
-  });
-  if (!values['no-build']) await buildPackage();
-  const rows = [];
-  for (const model of values.models.split(',').map(findModel)) {
+function medianVisit(visits: Visit[]): Visit {
+  return {
+    ms: median(visits.map(({ ms }) => ms)),
+    megabytes: median(visits.map(({ megabytes }) => megabytes)),
+  };
+}
+
+export async function measureStartup(models: ModelEntry[]): Promise<Startup[]> {
+  const results = [];
+  for (const model of models) {
     const server = await startServer({ [modelUrl(model)]: await fetchModel(model) });
     const task = { modelUrl: modelUrl(model), inputs: model.inputs, threads: 1 };
-    const sides = [peerContenders(model, 1)[0] as Contender, siskinContenders.worker].map(
-      (contender) => ({
-        contender,
-        visits: [] as Awaited<ReturnType<typeof visit>>[],
-      }),
-    );
+    const peer: Visit[] = [];
+    const siskin: Visit[] = [];
     for (let round = 0; round < ROUNDS; round++) {
-      for (const { contender, visits } of sides)
-        visits.push(await visit(server.pageUrl, contender, task));
+      peer.push(await visit(server.pageUrl, peerContenders(model, 1)[0] as Contender, task));
+      siskin.push(await visit(server.pageUrl, siskinContenders.worker, task));
     }
     server.close();
-    const cells = (['ms', 'megabytes'] as const).flatMap((measure) => {
-      const [peer = 0, ours = 0] = sides.map(({ visits }) =>
-        median(visits.map((each) => each[measure])),
-      );
-      return [peer.toFixed(0), ours.toFixed(0), `${(peer / ours).toFixed(1)}×`];
-    });
-    rows.push([model.name, ...cells]);
+    results.push({ model: model.name, peer: medianVisit(peer), siskin: medianVisit(siskin) });
   }
-  console.log(
-    formatTable(['model', 'peer ms', 'siskin ms', 'ratio', 'peer MB', 'siskin MB', 'ratio'], rows),
-  );
-});
+  return results;
+}

@@ -1,32 +1,10 @@
-import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
-import { brotliCompressSync } from 'node:zlib';
 import { buildRoot } from './cmake.ts';
-import { projectRoot, runScript, ScriptError } from './command.ts';
+import { runScript, ScriptError } from './command.ts';
+import { downloadBudget, downloadSize, type Size, servedFiles, sizeOf } from './download-size.ts';
 import { engineCodeByFolder } from './engine-code.ts';
 import { buildPackage } from './package.ts';
 import { formatTable } from './table.ts';
-
-const budget = 430_000;
-
-/** A page downloads all of these scripts, and one of these engines. */
-const scripts = ['index.js', 'siskin-worker.js'];
-const engines = ['siskin.wasm', 'siskin-relaxed.wasm'];
-
-interface Size {
-  name: string;
-  raw: number;
-  brotli: number;
-}
-
-function sizeOf(name: string, content: Uint8Array): Size {
-  return { name, raw: content.length, brotli: brotliCompressSync(content).length };
-}
-
-function sizesInDist(names: string[]): Promise<Size[]> {
-  const read = (name: string) => readFile(join(projectRoot, 'dist', name));
-  return Promise.all(names.map(async (name) => sizeOf(name, await read(name))));
-}
 
 const kilobytes = (bytes: number) => (bytes / 1000).toFixed(1);
 
@@ -44,13 +22,11 @@ await runScript(async () => {
     folders.sort((a, b) => b.brotli - a.brotli),
   );
 
-  const scriptSizes = await sizesInDist(scripts);
-  const engineSizes = await sizesInDist(engines);
-  print('file', [...scriptSizes, ...engineSizes]);
-  const largerEngine = Math.max(...engineSizes.map(({ brotli }) => brotli));
-  const download = scriptSizes.reduce((total, { brotli }) => total + brotli, largerEngine);
+  const files = await servedFiles();
+  print('file', files);
+  const download = await downloadSize(files);
   console.log(
-    `\nA page downloads at most ${kilobytes(download)} kB of ${kilobytes(budget)} allowed.`,
+    `\nA page downloads at most ${kilobytes(download)} kB of ${kilobytes(downloadBudget)} allowed.`,
   );
-  if (download > budget) throw new ScriptError('The download is over its budget.');
+  if (download > downloadBudget) throw new ScriptError('The download is over its budget.');
 });

@@ -1,5 +1,6 @@
 import { type InputSpec, seededInputs } from '../../scripts/models/inputs.ts';
 import type { Job, Session } from './engine.ts';
+import { measureLimit } from './limit.ts';
 import { type LiteRtSettings, openLiteRt } from './litert.ts';
 import { type OnnxRuntimeSettings, openOnnxRuntime } from './onnxruntime.ts';
 import { openSiskin, type SiskinSettings } from './siskin.ts';
@@ -58,12 +59,21 @@ export const runner = {
 
   flops: async () => session.flops?.(),
 
-  /** The samples of one turn, after a run that wakes threads and fills caches. */
+  limit: measureLimit,
+
+  /** V8 optimizes what is hot meanwhile, which takes more than one run. */
+  async warmUp(ms: number) {
+    const end = performance.now() + ms;
+    for (let runs = 0; runs < 2 || performance.now() < end; runs++) await session.run();
+  },
+
+  /** The samples of one turn. Its first wakes threads and fills caches, and counts only if long. */
   async time(turnMs: number): Promise<number[]> {
-    await session.run();
+    const first = await sampleMs();
+    if (first > turnMs) return [first];
     const times = [];
     const end = performance.now() + turnMs;
-    while (times.length < 2 || performance.now() < end) times.push(await sampleMs());
+    while (performance.now() < end) times.push(await sampleMs());
     return times;
   },
 };

@@ -5,6 +5,7 @@ export interface SiskinSettings {
   engine: 'siskin';
   worker: boolean;
   plainSimd: boolean;
+  sync?: boolean;
 }
 
 export async function openSiskin(job: Job, settings: SiskinSettings): Promise<Session> {
@@ -16,7 +17,10 @@ export async function openSiskin(job: Job, settings: SiskinSettings): Promise<Se
   });
   return {
     threads: model.threads,
-    run: async () => mapValues(await model.run(job.inputs), ({ data }) => data) as Outputs,
+    run: async () => {
+      const outputs = settings.sync ? model.runSync(job.inputs) : await model.run(job.inputs);
+      return mapValues(outputs, ({ data }) => data) as Outputs;
+    },
     flops: async () => {
       const { steps } = await model.profile(job.inputs);
       return steps.reduce((sum, step) => sum + step.flops, 0);

@@ -4,12 +4,19 @@ import { env, InferenceSession, Tensor } from 'onnxruntime-web';
 import { load } from 'siskin';
 import { runScript } from '../../scripts/command.ts';
 import { type SeededTensor, seededInputs } from '../../scripts/models/inputs.ts';
-import { formatTable } from '../../scripts/table.ts';
 import { node, writeModel } from '../../tests/support/onnx-writer.ts';
 import { checkAgreement } from '../agreement.ts';
 import { mapValues, type Outputs } from '../page/engine.ts';
-import { geometricMean } from '../statistics.ts';
+import { formatSweep } from '../report.ts';
 import { type Case, cases, type Operand } from './cases.ts';
+
+export interface SweepResult {
+  name: string;
+  /** Microseconds. */
+  ours: number;
+  peer: number;
+  ratio: number;
+}
 
 const WARM_UP_MS = 25;
 const TURN_MS = 4;
@@ -49,7 +56,7 @@ async function microseconds(run: () => Promise<unknown>, turnMs: number) {
   return (1000 * (performance.now() - start)) / runs;
 }
 
-async function measure(each: Case) {
+async function measure(each: Case): Promise<SweepResult> {
   const { bytes, inputs } = modelOf(each);
   const model = await load(bytes, { worker: false, threads: 1 });
   const session = await InferenceSession.create(bytes, { logSeverityLevel: 3 });
@@ -75,7 +82,11 @@ async function measure(each: Case) {
 
 await runScript(async () => {
   const { values, positionals } = parseArgs({
-    options: { top: { type: 'string', default: '25' }, 'no-build': { type: 'boolean' } },
+    options: {
+      top: { type: 'string', default: '25' },
+      json: { type: 'boolean' },
+      'no-build': { type: 'boolean' },
+    },
     allowPositionals: true,
   });
   env.wasm.numThreads = 1;
@@ -89,18 +100,5 @@ await runScript(async () => {
     }
   }
   results.sort((a, b) => a.ratio - b.ratio);
-  const rows = results
-    .slice(0, Number(values.top))
-    .map(({ name, ours, peer, ratio }) => [
-      name,
-      peer.toFixed(1),
-      ours.toFixed(1),
-      `${ratio.toFixed(2)}×`,
-    ]);
-  const ratios = results.map(({ ratio }) => ratio);
-  console.log(formatTable(['worst cases', 'peer µs', 'siskin µs', 'ratio'], rows));
-  console.log(
-    `\n${ratios.length} cases, ${ratios.filter((ratio) => ratio < 1).length} slower than the peer; ` +
-      `geometric mean ${geometricMean(ratios).toFixed(2)}×`,
-  );
+  console.log(values.json ? JSON.stringify(results) : formatSweep(results, Number(values.top)));
 });
