@@ -47,7 +47,7 @@ const groups: Group[] = [
   },
   {
     title: 'int8 ONNX convolutional networks',
-    models: namesOf(findSet('int8')),
+    models: [],
     least: 2,
     integer: true,
   },

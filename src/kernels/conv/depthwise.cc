@@ -17,6 +17,15 @@ size_t first_channel(size_t vector, size_t channels) {
   return std::min(vector * kLanes, std::max(channels, kLanes) - kLanes);
 }
 
+template <size_t kCount>
+SISKIN_INLINE void clamp_sums(const Strips& s, F32 (&sums)[kCount]) {
+  if (!s.clamp) return;
+  const F32 low = splat(s.clamp->alpha);
+  const F32 high = splat(s.clamp->beta);
+#pragma unroll
+  for (F32& sum : sums) sum = in_order(clamp(sum, low, high));
+}
+
 /// `kStrip` pixels from `x` on, or at an edge `count` of them, with the padding left out.
 template <int kWidth, int kStride, bool kAtEdge>
 SISKIN_KERNEL void convolve_strip(const Strips& s, int x, int count, float* out) {
@@ -55,6 +64,7 @@ SISKIN_KERNEL void convolve_strip(const Strips& s, int x, int count, float* out)
         }
       }
     }
+    clamp_sums(s, sums);
     float* to = out + channel;
 #pragma unroll
     for (int i = 0; i < kStrip; ++i, to += channels) {
@@ -85,6 +95,7 @@ SISKIN_KERNEL void convolve_pixels(const Strips& s, int x, int count, float* out
         }
         sum += row_sum;
       }
+      if (s.clamp) sum = clamp(sum, splat(s.clamp->alpha), splat(s.clamp->beta));
       if (s.channels < kLanes) {
         store_first(out, sum, s.channels);
       } else {
@@ -121,6 +132,7 @@ SISKIN_KERNEL void convolve_any_strip(const Strips& s, int x, int /*count*/, flo
         }
       }
     }
+    clamp_sums(s, sums);
 #pragma unroll
     for (size_t i = 0; i < kStrip; ++i) store(out + channel + i * out_step, sums[i]);
   }
@@ -244,16 +256,19 @@ void prepare_depthwise(TaskBuilder& b, const Geometry& g) {
   const size_t row_list = b.reserve_local(uint64_t{taps} * sizeof(KernelRow));
   const double per_element =
       static_cast<double>(taps + 2) / 25 + (b.epilogue ? b.epilogue->nanoseconds_per_element() : 0);
+  const std::optional<Chain::Simple> simple =
+      b.epilogue ? b.epilogue->as_simple(channels) : std::nullopt;
+  const std::optional<op::Unary> bounds = simple && !simple->residual ? simple->clamp : std::nullopt;
   b.task.kernel = "depthwise";
   b.task.flops = 2.0 * static_cast<double>(b.output_count()) * static_cast<double>(taps);
   b.parallel(g.output_lines() * pieces,
              static_cast<double>(std::min(piece, width) * channels) * per_element,
-             [=, epilogue = b.epilogue](const Frame& frame, size_t begin, size_t end) {
+             [=, epilogue = bounds ? nullptr : b.epilogue](const Frame& frame, size_t begin, size_t end) {
                auto* rows = frame.local_at<KernelRow>(row_list);
                Strips s{frame.in(0), packed ? packed : frame.shared_at<float>(shared),
                         rows,        rows,
                         channels,    floats_per_vector(taps),
-                        g.x};
+                        g.x, bounds ? &*bounds : nullptr};
                for (size_t item = begin; item < end; ++item) {
                  const size_t line = item / pieces;
                  const size_t from = item % pieces * piece;

@@ -28,6 +28,8 @@ struct Strips {
   size_t channels;
   size_t floats_per_vector;
   Axis x;
+  /// The bounds of the results, if they have any.
+  const op::Unary* clamp = nullptr;
 };
 
 size_t floats_per_vector(size_t taps);

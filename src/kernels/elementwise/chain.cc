@@ -95,6 +95,35 @@ void Chain::finish() {
   }
 }
 
+[[clang::minsize]] std::optional<Chain::Simple> Chain::as_simple(size_t channels) const {
+  Simple simple;
+  Source last = head();
+  for (size_t i = 0; i < links_.size(); last = result(i++)) {
+    const Link& link = links_[i];
+    if (simple.slopes || simple.clamp || (link.a != last && link.b != last)) return std::nullopt;
+    if (!link.is_binary) {
+      if (link.unary.kind != UnaryKind::Clamp) return std::nullopt;
+      simple.clamp = link.unary;
+      continue;
+    }
+    const Source other = link.a == last ? link.b : link.a;
+    if (other.kind != Source::Kind::Operand) return std::nullopt;
+    const Operand& operand = operands_[other.index];
+    Sizes by_channel(sizes_.size());
+    by_channel.back() = 1;
+    if (link.binary == BinaryKind::Add && i == 0 && operand.input < 32 &&
+        (whole_operands_ >> operand.input & 1) != 0) {
+      simple.residual = operand.input;
+    } else if (link.binary == BinaryKind::PRelu && link.a == last && sizes_.back() == channels &&
+               operand.strides == by_channel) {
+      simple.slopes = operand.input;
+    } else {
+      return std::nullopt;
+    }
+  }
+  return simple;
+}
+
 void Chain::apply(const Frame& frame, size_t first, size_t count) const {
   const size_t width = sizes_.back();
   while (count > 0) {

@@ -19,6 +19,15 @@ class Chain {
     enum class Kind : uint8_t { Head, Operand, Result };
     Kind kind = Kind::Head;
     size_t index = 0;
+    bool operator==(const Source&) const = default;
+  };
+
+  /// An epilogue that a kernel can do in registers: a residual, then PReLU or a clamp, each if any.
+  struct Simple {
+    /// Among the step's operands.
+    std::optional<size_t> residual;
+    std::optional<size_t> slopes;
+    std::optional<op::Unary> clamp;
   };
 
   static bool can_hold(Op op, const Type& result);
@@ -38,6 +47,8 @@ class Chain {
   /// Computes `rows` pieces that are `stride` apart, which is the length of the output's last axis.
   void apply(const Frame& frame, size_t first, size_t rows, size_t stride, size_t columns) const;
 
+  /// Nothing if it is not that simple. `channels` is the length of the last axis.
+  [[nodiscard]] std::optional<Simple> as_simple(size_t channels) const;
   [[nodiscard]] double nanoseconds_per_element() const { return nanoseconds_; }
   /// A bit for each of the step's operands that has the output's shape.
   [[nodiscard]] unsigned whole_operands() const { return whole_operands_; }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/elementwise/chain.h"
+#include "kernels/gemm/shallow.h"
 #include "kernels/gemm/streaming.h"
 
 namespace siskin::gemm {
@@ -27,6 +28,14 @@ size_t block_columns(const Product& product) {
   size_t blocks = divide_up(product.columns, most);
   if (blocks > 1) blocks = round_up(blocks, size_t{2});
   return round_up(divide_up(product.columns, blocks), unit);
+}
+
+Finish finish_of(const Chain::Simple& simple, const Frame& frame, const Tile& tile,
+                 size_t row_stride) {
+  const op::Unary clamp = simple.clamp.value_or(op::Unary{});
+  return {simple.residual ? frame.in<float>(*simple.residual) + tile.first : nullptr,
+          simple.slopes ? frame.in<float>(*simple.slopes) + tile.first % row_stride : nullptr,
+          simple.clamp.has_value(), clamp.alpha, clamp.beta};
 }
 
 }  // namespace
@@ -65,7 +74,7 @@ void add_product(TaskBuilder& b, const Product& product,
                               tile.column;
                  if (product.weights_per_float == 1) tile.out = frame.out<float>() + tile.first;
                  multiply(frame, tile);
-                 if (epilogue)
+                 if (epilogue && !product.finishes)
                    epilogue->apply(frame, tile.first, tile.rows, product.row_stride, tile.columns);
                  begin += items;
                }
@@ -75,21 +84,33 @@ void add_product(TaskBuilder& b, const Product& product,
 void add_plain_product(TaskBuilder& b, Product product, const PanelSource& panels, size_t a_stride,
                        std::function<Factors(size_t batch)> factors_of) {
   product.streams = b.packed && streaming_pays(product.rows, product.columns, product.depth);
-  b.task.kernel = product.streams ? "streaming gemm" : "gemm";
-  add_product(
-      b, product, [=, factors_of = std::move(factors_of)](const Frame& frame, const Tile& tile) {
-        const Factors factors = factors_of(tile.batch);
-        const float* a = frame.in<float>(0) + factors.a_offset + tile.row * a_stride;
-        const Panels matrix = panels.matrix(frame, factors.matrix);
-        if (product.streams) {
-          multiply_streaming(tile.rows, tile.columns, a, a_stride, matrix.from_column(tile.column),
-                             matrix.from_column(round_up(product.columns, kColumns)).data, tile.out,
-                             product.row_stride);
-        } else {
-          multiply(tile.rows, tile.columns, a, a_stride, matrix.from_column(tile.column), tile.out,
-                   product.row_stride);
-        }
-      });
+  const bool shallow = !product.streams && is_shallow(product.depth) && product.rows >= kRows;
+  const std::optional<Chain::Simple> simple =
+      shallow && b.epilogue ? b.epilogue->as_simple(product.row_stride) : std::nullopt;
+  product.finishes = simple.has_value();
+  b.task.kernel = product.streams ? "streaming gemm" : shallow ? "shallow gemm" : "gemm";
+  add_product(b, product,
+              [=, epilogue = b.epilogue, factors_of = std::move(factors_of)](const Frame& frame,
+                                                                             const Tile& tile) {
+                const Factors factors = factors_of(tile.batch);
+                const float* a = frame.in<float>(0) + factors.a_offset + tile.row * a_stride;
+                const Panels matrix = panels.matrix(frame, factors.matrix);
+                const Panels own = matrix.from_column(tile.column);
+                const size_t stride = product.row_stride;
+                if (product.streams) {
+                  const float* end = matrix.from_column(round_up(product.columns, kColumns)).data;
+                  return multiply_streaming(tile.rows, tile.columns, a, a_stride, own, end,
+                                            tile.out, stride);
+                }
+                const size_t left = shallow ? tile.rows % kRows : tile.rows;
+                const size_t done = tile.rows - left;
+                multiply_shallow(done, tile.columns, a, a_stride, own, tile.out, stride,
+                                 simple ? finish_of(*simple, frame, tile, stride) : Finish{});
+                multiply(left, tile.columns, a + done * a_stride, a_stride, own,
+                         tile.out + done * stride, stride);
+                if (simple)
+                  epilogue->apply(frame, tile.first + done * stride, left, stride, tile.columns);
+              });
 }
 
 }  // namespace siskin::gemm

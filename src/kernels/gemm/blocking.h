@@ -18,6 +18,8 @@ struct Product {
   size_t row_stride;
   /// Each tile has all the rows, and few columns.
   bool streams = false;
+  /// Whoever multiplies a tile applies the epilogue too.
+  bool finishes = false;
   /// The micro-kernel's height, and how many of its weights take the room of a float.
   size_t tile_rows = kRows;
   size_t weights_per_float = 1;

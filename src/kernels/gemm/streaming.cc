@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "kernels/simd.h"
+#include "kernels/gemm/tile.h"
 
 // With XNNPACK's tile, the first rows wait for memory and the others leave it idle. WebAssembly has
 // no prefetch, so this tile, of the same shape, loads a byte of the next panel on each step: the
@@ -17,27 +17,11 @@ template <size_t kHeight>
 SISKIN_KERNEL void multiply_tile(const float* a, size_t a_stride, Panels b,
                                  const volatile char* ahead, size_t ahead_step, float* c,
                                  size_t c_stride) {
-  const float* w = b.data;
   F32 sums[kHeight][2];
-#pragma unroll
-  for (auto& row : sums) {
-    row[0] = load(w);
-    row[1] = load(w + kLanes);
-  }
-  for (const float* end = a + b.depth; a != end; ++a, ahead += ahead_step) {
-    w += kColumns;
-    const F32 left = load(w);
-    const F32 right = load(w + kLanes);
+  accumulate(sums, a, a_stride, b, [&] {
     static_cast<void>(*ahead);
-    const float* from = a;
-#pragma unroll
-    for (auto& row : sums) {
-      const F32 x = splat(*from);
-      row[0] = in_order(multiply_add(x, left, row[0]));
-      row[1] = in_order(multiply_add(x, right, row[1]));
-      from += a_stride;
-    }
-  }
+    ahead += ahead_step;
+  });
 #pragma unroll
   for (const auto& row : sums) {
     store(c, row[0]);

@@ -255,7 +255,7 @@ TEST(Conv, PrunedWeightsStillTurnInfinityIntoNan) {
   int hits = 0;
   for_each_seed(60, [&](Random& r) {
     Convolution c{
-        {r.between(3, 9), r.between(6, 15)}, {1, 1}, 1, r.between(9, 70), r.between(9, 70)};
+        {r.between(3, 9), r.between(6, 15)}, {1, 1}, 1, r.between(9, r.pick({70, 500})), r.between(9, 70)};
     c.window = {{1, 1}, {1, 1}, Ints(4)};
     c.pruned = r.pick({0.7, 0.9, 1.0});
     hits += check_convolution(r, c, false).contains("sparse") ? 1 : 0;
