@@ -47,7 +47,7 @@ const groups: Group[] = [
   },
   {
     title: 'int8 ONNX convolutional networks',
-    models: [],
+    models: namesOf(findSet('int8')),
     least: 2,
     integer: true,
   },

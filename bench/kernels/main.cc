@@ -9,7 +9,9 @@
 #include "base/deadline.h"
 #include "kernels/conv/conv.h"
 #include "kernels/gemm/dots.h"
+#include "kernels/gemm/shallow.h"
 #include "kernels/gemm/streaming.h"
+#include "kernels/elementwise/vector_loops.h"
 #include "xnnpack/dwconv.h"
 
 namespace siskin {
@@ -165,6 +167,32 @@ void compare_dots(const char* name, size_t rows, size_t depth) {
       [&] { gemm::multiply_by_dots(rows, in, depth, weights, out, 1); });
 }
 
+/// A product with a residual and a ReLU. XNNPACK's side makes its second pass in the first-level cache.
+void compare_shallow(const char* name, size_t rows, size_t channels) {
+  constexpr size_t kBlockRows = 12 * gemm::kRows;
+  const Ints shape{static_cast<int64_t>(rows * channels)};
+  const Tensor a = noise(shape);
+  const Tensor c = noise(shape);
+  const Tensor weights = noise({static_cast<int64_t>(gemm::packed_floats(channels, channels))});
+  const gemm::Panels b{weights.buffer->as<float>(), channels};
+  const float* in = a.buffer->as<float>();
+  float* out = c.buffer->as<float>();
+  compare(
+      name, 2.0 * static_cast<double>(rows * channels * channels), c,
+      [&] {
+        for (size_t at = 0; at < rows * channels; at += kBlockRows * channels) {
+          const Block block{1, kBlockRows * channels, out + at, 0};
+          gemm::multiply(kBlockRows, channels, in + at, channels, b, block.out, channels);
+          apply_binary(BinaryKind::Add, block, {block.out, 0}, {in + at, 0});
+          apply_unary({UnaryKind::Clamp, 0, INFINITY}, block, {block.out, 0});
+        }
+      },
+      [&] {
+        gemm::multiply_shallow(rows, channels, in, channels, b, out, channels,
+                               {in, nullptr, true, 0, INFINITY});
+      });
+}
+
 void compare_winograd(const char* name, int64_t size, int64_t channels) {
   const Convolution c(size, channels, 3, 1, 1);
   compare(name, c.flops(), c.y, c.prepared(conv::pack_dense, conv::prepare_dense),
@@ -186,6 +214,9 @@ int main() {
   std::printf("| kernel and size | XNNPACK, GFLOP/s | ours | ratio |\n| --- | --: | --: | --: |\n");
   compare_products("one row, 128 by 512", 1, 128, 512, 1);
   compare_products("16 rows, 64 matrices of 384 by 1536", 16, 384, 1536, 64);
+  compare_shallow("residual and ReLU, 96² × 16", 96 * 96, 16);
+  compare_shallow("residual and ReLU, 48² × 36", 48 * 48, 36);
+  compare_shallow("residual and ReLU, 12² × 256", 12 * 12, 256);
   compare_dots("one column, 1200 by 72", 1200, 72);
   compare_depthwise("depthwise 3×3, 56² × 96", 58, 96, 3, 1);
   compare_depthwise("depthwise 3×3, stride 2, 28² × 96", 57, 96, 3, 2);

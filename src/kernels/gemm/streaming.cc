@@ -5,22 +5,27 @@
 #include "kernels/gemm/tile.h"
 
 // With XNNPACK's tile, the first rows wait for memory and the others leave it idle. WebAssembly has
-// no prefetch, so this tile, of the same shape, loads a byte of the next panel on each step: the
-// hardware then fetches at an even pace (bench/kernels has the comparison).
+// no prefetch, so this tile loads a byte of the next panel on each step, from its four quarters in
+// turn: the hardware then fetches four streams at an even pace (bench/kernels has the comparison).
 
 namespace siskin::gemm {
 namespace {
 
 using namespace simd;
 
+constexpr size_t kStreams = 4;
+
+size_t stream_bytes(Panels b) { return (b.depth + 1) * kColumns * sizeof(float) / kStreams; }
+
 template <size_t kHeight>
 SISKIN_KERNEL void multiply_tile(const float* a, size_t a_stride, Panels b,
                                  const volatile char* ahead, size_t ahead_step, float* c,
                                  size_t c_stride) {
   F32 sums[kHeight][2];
-  accumulate(sums, a, a_stride, b, [&] {
-    static_cast<void>(*ahead);
-    ahead += ahead_step;
+  size_t turn = 0;
+  accumulate(sums, a, a_stride, b, [&, apart = stream_bytes(b)] {
+    static_cast<void>(ahead[turn % kStreams * apart + turn / kStreams * ahead_step]);
+    ++turn;
   });
 #pragma unroll
   for (const auto& row : sums) {
@@ -41,7 +46,7 @@ void multiply_streaming(size_t rows, size_t columns, const float* a, size_t a_st
     tiled_rows += next_tile_rows(rows - tiled_rows) == kRows ? kRows : kShort;
   }
   const size_t step = kColumns * sizeof(float) / tiles;
-  const size_t share = (b.depth + 1) * kColumns * sizeof(float) / tiles;
+  const size_t share = stream_bytes(b) / tiles;
   size_t column = 0;
   for (; column + kColumns <= columns; column += kColumns) {
     const Panels panel = b.from_column(column);

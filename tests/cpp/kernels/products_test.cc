@@ -9,28 +9,55 @@ namespace {
 
 Tensor residual_for(const Ints& shape) { return Random(7).tensor(shape); }
 
-/// Adds a residual and then applies a leaky ReLU. Doing either twice or not at all would show.
-std::shared_ptr<const Chain> residual_epilogue(const Type& result, Operands& operands) {
+Tensor slopes_for(const Ints& shape) { return Random(8).tensor({shape.back()}); }
+
+enum class Activation { LeakyRelu, Clamp, PRelu };
+
+/// Doing a part twice or not at all would show. Kernels do some of these in registers.
+template <bool kResidual, Activation kActivation>
+std::shared_ptr<const Chain> make_epilogue(const Type& result, Operands& operands) {
   auto chain = std::make_shared<Chain>(result);
-  chain->add(op::Binary{BinaryKind::Add},
-             std::array{Chain::head(), chain->operand(operands.size(), result)});
-  chain->add(op::Unary{UnaryKind::LeakyRelu, 0.5f}, std::array{Chain::result(0)});
+  const auto operand = [&](const Tensor& tensor) {
+    operands.push_back(tensor);
+    return chain->operand(operands.size() - 1, Type(tensor));
+  };
+  const Ints shape = *result.sizes();
+  if (kResidual)
+    chain->add(op::Binary{BinaryKind::Add}, std::array{Chain::head(), operand(residual_for(shape))});
+  const Chain::Source sum = kResidual ? Chain::result(0) : Chain::head();
+  if (kActivation == Activation::PRelu) {
+    chain->add(op::Binary{BinaryKind::PRelu}, std::array{sum, operand(slopes_for(shape))});
+  } else if (kActivation == Activation::Clamp) {
+    chain->add(op::Unary{UnaryKind::Clamp, -0.5f, 1}, std::array{sum});
+  } else {
+    chain->add(op::Unary{UnaryKind::LeakyRelu, 0.5f}, std::array{sum});
+  }
   chain->finish();
-  operands.push_back(residual_for(*result.sizes()));
   return chain;
+}
+
+template <bool kResidual, Activation kActivation>
+void use_epilogue(RunOptions& options, Array& expected) {
+  options.epilogue = make_epilogue<kResidual, kActivation>;
+  const Doubles residual = residual_for(expected.shape).to_doubles();
+  const Doubles slopes = slopes_for(expected.shape).to_doubles();
+  for (size_t i = 0; i < residual.size(); ++i) {
+    const double sum = expected.elements[i] + (kResidual ? residual[i] : 0);
+    const double slope = kActivation == Activation::PRelu ? slopes[i % slopes.size()] : 0.5;
+    expected.elements[i] = kActivation == Activation::Clamp ? std::clamp(sum, -0.5, 1.0)
+                           : sum < 0                        ? sum * slope
+                                                            : sum;
+  }
 }
 
 /// Runs with constant or run-time weights, with or without an epilogue. Returns the kernel's name.
 std::string check_product(Random& r, const Attrs& attrs, const Operands& operands, Array expected,
                           int64_t depth) {
   RunOptions options{.constants = r.pick({0U, 0b10U, 0b110U, 0b110U, 0b110U})};
-  if (operands[0].dtype == DType::Float32 && r.chance(0.5)) {
-    options.epilogue = residual_epilogue;
-    const Doubles residual = residual_for(expected.shape).to_doubles();
-    for (size_t i = 0; i < residual.size(); ++i) {
-      const double sum = expected.elements[i] + residual[i];
-      expected.elements[i] = sum < 0 ? sum / 2 : sum;
-    }
+  if (operands[0].dtype == DType::Float32 && r.chance(0.7)) {
+    using enum Activation;
+    r.pick({use_epilogue<true, LeakyRelu>, use_epilogue<true, Clamp>, use_epilogue<false, Clamp>,
+            use_epilogue<true, PRelu>, use_epilogue<false, PRelu>})(options, expected);
   }
   const Outcome outcome = run_fully(attrs, operands, options);
   // Winograd's transforms amplify rounding errors.
