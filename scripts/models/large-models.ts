@@ -112,7 +112,7 @@ const mobileNet = vision(
 
 const inInt8 = (original: ModelEntry, file: ModelFile): ModelEntry => ({
   ...original,
-  name: `${original.name}-int8`,
+  name: `${original.name}-qdq`,
   about: `${original.about}, statically quantized as QDQ`,
   file,
   tolerance: 0.1,
