@@ -196,6 +196,20 @@ describe('a while loop', () => {
     ),
   );
 
+  test.each([true, false])(
+    'that never ends is stopped by a signal, with worker: %s',
+    async (worker) => {
+      const b = await createBuilder();
+      const [last] = doubling(b, b.input('limit', { dataType: 'int32', shape: [] }));
+      const model = await load(b.build({ last }), { worker });
+      // The doubling wraps to 0 before it gets there.
+      const endless = model.run({ limit: [2 ** 31 - 1] }, { signal: AbortSignal.timeout(30) });
+      await expect(endless).rejects.toMatchObject({ code: 'ABORTED' });
+      expect(await model.run({ limit: [3] })).toEqual({ last: whole(4) });
+      model.dispose();
+    },
+  );
+
   test('does not read an iterator for the trip that it does not take', () =>
     expectResults(
       [rows],

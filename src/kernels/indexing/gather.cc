@@ -4,6 +4,7 @@
 #include "kernels/indexing/pick.h"
 #include "kernels/movement/copies.h"
 #include "kernels/registry.h"
+#include "kernels/simd_memory.h"
 
 namespace siskin::kernels {
 namespace {
@@ -21,18 +22,28 @@ namespace {
   return start;
 }
 
+SISKIN_INLINE uint32_t place_of(int64_t index, int64_t length) {
+  if (index < -length || index >= length) {
+    run_failed("the index {} is out of range for an axis of {} elements", {index, length});
+  }
+  return static_cast<uint32_t>(index < 0 ? index + length : index);
+}
+
+/// What a loop's iterator does on each trip, where tiling would cost more than the copy.
+void add_one_slice(TaskBuilder& b, int64_t length, size_t bytes) {
+  b.parallel(1, Picker::kNanosecondsPerByte * static_cast<double>(bytes),
+             [=](const Frame& frame, size_t /*begin*/, size_t /*end*/) {
+               const size_t place = place_of(*frame.in<int64_t>(1), length);
+               simd::copy_bytes(frame.out(), frame.in(0) + place * bytes, bytes);
+             });
+}
+
 void gather_tile(const Picker& picker, DType dtype, int64_t length, const Frame& frame,
                  const Tile& tile) {
   std::array<int64_t, Picker::kMaxRows> indices;
   std::array<uint32_t, Picker::kMaxRows> places;
   read_block(dtype, frame.in(1), tile.first_row, std::span(indices).first(tile.rows.size));
-  for (size_t i = 0; i < tile.rows.size; ++i) {
-    const int64_t index = indices[i];
-    if (index < -length || index >= length) {
-      run_failed("the index {} is out of range for an axis of {} elements", {index, length});
-    }
-    places[i] = static_cast<uint32_t>(index < 0 ? index + length : index);
-  }
+  for (size_t i = 0; i < tile.rows.size; ++i) places[i] = place_of(indices[i], length);
   picker.copy(tile, places.data(), frame.in(0), frame.out());
 }
 
@@ -49,6 +60,10 @@ void gather_tile(const Picker& picker, DType dtype, int64_t length, const Frame&
     copy.from = static_cast<ptrdiff_t>(*start) * copy.axes[axis].strides[1];
     return copy_or_view(b, std::move(copy));
   }
+  constexpr size_t kMostSliceBytes = 16384;
+  const size_t bytes = b.output_count() * size_of(b.output().dtype);
+  if (axis == 0 && b.count(1) == 1 && b.input(1).dtype == DType::Int64 && bytes <= kMostSliceBytes)
+    return add_one_slice(b, length, bytes);
   const Picker picker({shape, axis}, b.count(1), size_of(b.output().dtype));
   for_each_tile(b, picker.tiling(), Picker::kNanosecondsPerByte,
                 [picker, length, dtype = b.input(1).dtype](const Frame& frame, const Tile& tile) {

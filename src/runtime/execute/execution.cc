@@ -131,8 +131,8 @@ bool Execution::advance() {
       if (step.task.view_offset) continue;
       const Node& node = *step.instruction->node;
       try {
-        if (!(primitive(node.op()).is(kOwnsResults) ? advance_owner(step) : advance_task(step)))
-          return false;
+        const bool owns = step.task.phases.empty() && primitive(node.op()).is(kOwnsResults);
+        if (!(owns ? advance_owner(step) : advance_task(step))) return false;
       } catch (const Error& error) {
         // Inside a loop, shapes come from the data as much as from the inputs.
         const bool in_loop = error.code == ErrorCode::InvalidInput;

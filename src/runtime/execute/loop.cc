@@ -1,10 +1,10 @@
 #include "runtime/execute/loop.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/error.h"
 #include "graph/elements.h"
+#include "kernels/simd_memory.h"
 #include "runtime/routine.h"
 
 namespace siskin {
@@ -37,6 +37,11 @@ Types foreseen_results(const Region& body, std::span<const Argument> arguments) 
   Types results;
   for (const Value result : body.results()) results.push_back(*type_of(result));
   return results;
+}
+
+/// The standard one calls `memcmp`, which goes byte by byte here.
+bool are_equal(std::span<const int64_t> a, std::span<const int64_t> b) {
+  return std::ranges::equal(a, b, [](int64_t x, int64_t y) { return x == y; });
 }
 
 }  // namespace
@@ -113,7 +118,7 @@ void LoopExecution::finish_trip() {
   for (size_t i = 0; i < carried_.size(); ++i) {
     const OutputView value = body_.result(1 + i);
     carry(i, value.bytes);
-    if (Ints& shape = body_.arguments[1 + i].shape; !std::ranges::equal(shape, value.shape)) {
+    if (Ints& shape = body_.arguments[1 + i].shape; !are_equal(shape, value.shape)) {
       shape.assign(value.shape.begin(), value.shape.end());
       is_steady_ = false;
     }
@@ -146,7 +151,7 @@ void LoopExecution::free_containers() {
 void LoopExecution::carry(size_t index, std::span<const std::byte> bytes) {
   Carried& carried = carried_[index];
   if (bytes.size() > carried.next.size()) carried.next.reserve(bytes.size() + bytes.size() / 4);
-  std::ranges::copy(bytes, carried.next.data());
+  simd::copy_bytes(carried.next.data(), bytes.data(), bytes.size());
   std::swap(carried.current, carried.next);
   body_.arguments[1 + index].data = carried.current.data();
 }
@@ -156,7 +161,7 @@ void LoopExecution::append(Scanned& scanned, const OutputView& value) const {
   if (trip_ == 0) {
     shape.resize(1);
     shape.insert(shape.end(), value.shape.begin(), value.shape.end());
-  } else if (!std::ranges::equal(std::span(shape).subspan(1), value.shape)) {
+  } else if (!are_equal(std::span(shape).subspan(1), value.shape)) {
     run_failed("a scanned value changed its shape to {} on trip {}",
                {to_string(value.shape), trip_});
   }
@@ -166,7 +171,7 @@ void LoopExecution::append(Scanned& scanned, const OutputView& value) const {
   // Growing by half keeps the copying linear in the number of trips.
   if (value.bytes.size() > scanned.memory.size() - used)
     scanned.memory.reserve(uint64_t{byte_size(value.dtype, shape)} + used / 2, used);
-  std::memcpy(scanned.memory.data() + used, value.bytes.data(), value.bytes.size());
+  simd::copy_bytes(scanned.memory.data() + used, value.bytes.data(), value.bytes.size());
   scanned.stacked.data = scanned.memory.data();
 }
 

@@ -12,7 +12,6 @@ namespace {
 constexpr size_t kMaxThreads = 64;
 /// Estimates can be several times too low, as they are until V8 has optimized a kernel.
 constexpr double kSliceNanoseconds = 3e6;
-constexpr double kClockNanoseconds = 1e5;
 /// Less work than this for each thread does not pay for waking it and moving the data to its cache.
 constexpr double kThreadNanoseconds = 5000;
 constexpr double kChunkNanoseconds = 1500;
@@ -105,8 +104,7 @@ size_t Scheduler::run_slice(const Phase& phase, Frame frame, size_t begin) {
   return begin + items;
 }
 
-bool Scheduler::should_pause() {
-  if (unclocked_ < kClockNanoseconds) return false;
+bool Scheduler::is_past_deadline() {
   unclocked_ = 0;
   return deadline_.passed();
 }

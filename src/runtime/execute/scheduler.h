@@ -21,9 +21,13 @@ class Scheduler {
   /// Counts work that was done elsewhere towards the next look at the clock.
   void spend(double nanoseconds) { unclocked_ += nanoseconds; }
   /// Reading the clock is a call into JavaScript, so it is read only after enough work.
-  bool should_pause();
+  bool should_pause() { return unclocked_ >= kClockNanoseconds && is_past_deadline(); }
 
  private:
+  static constexpr double kClockNanoseconds = 1e5;
+
+  bool is_past_deadline();
+
   size_t threads_ = 1;
   Deadline deadline_ = Deadline::never();
   double unclocked_ = 0;
