@@ -3,6 +3,7 @@ import { importServed, type Job, mapValues, type Outputs, type Session } from '.
 
 export interface SiskinSettings {
   engine: 'siskin';
+  signature?: string;
   worker: boolean;
   plainSimd: boolean;
   sync?: boolean;
@@ -11,6 +12,7 @@ export interface SiskinSettings {
 export async function openSiskin(job: Job, settings: SiskinSettings): Promise<Session> {
   const { load } = await importServed<typeof Siskin>('/siskin/index.js');
   const model = await load(job.modelUrl, {
+    signature: settings.signature,
     threads: job.threads,
     worker: settings.worker,
     wasm: settings.plainSimd ? new URL('/siskin/siskin.wasm', location.href) : undefined,

@@ -71,7 +71,7 @@ export function showTimes(steps: Profile['steps']) {
       row(
         make('span', {}, title, make('small', {}, detail)),
         bar(ms / longest),
-        `${rounded(ms)} ms`,
+        `${ms.toFixed(longest < 100 ? 2 : 0)} ms`,
       ),
     ),
   );

@@ -3,8 +3,8 @@ import type { Runner, Settings } from '../../bench/page/runner.ts';
 
 type Engine = 'siskin' | 'onnxruntime-web' | 'LiteRT.js';
 
-export function settingsOf(name: Engine, threads: number): Settings {
-  if (name === 'siskin') return { engine: 'siskin', worker: false, plainSimd: false };
+export function settingsOf(name: Engine, threads: number, signature?: string): Settings {
+  if (name === 'siskin') return { engine: 'siskin', worker: false, plainSimd: false, signature };
   if (name === 'LiteRT.js') return { engine: 'litert', threadedBuild: threads > 1 };
   return { engine: 'onnxruntime', bundle: 'ort.wasm.min.mjs', level: 'all' };
 }

@@ -12,15 +12,22 @@ const start = newestTask();
 
 async function peerFor(file: File) {
   if ((await file.slice(4, 8).text()) === 'TFL3') return 'LiteRT.js';
-  if (/\.(rten|siskin)$/i.test(file.name))
+  if (/\.(rten|siskin)$/i.test(file.name)) {
     throw new Error('Only ONNX and TFLite have a peer here.');
+  }
   return 'onnxruntime-web';
 }
 
-async function guessInputs(file: File, signal: AbortSignal) {
-  const model = await load(file, { signal });
+async function guessInputs(file: File, signal: AbortSignal, signature?: string) {
+  const model = await load(file, { signal, signature });
   model.dispose();
-  return model.inputs.map(guessInput);
+  return { inputs: model.inputs.map(guessInput), signature };
+}
+
+async function inputsFor({ file, sample }: Choice, signal: AbortSignal) {
+  if (sample) return { inputs: sample.inputs, signature: undefined };
+  // Where a TFLite file has a signature, LiteRT.js goes by its names. Converters write this one.
+  return guessInputs(file, signal, 'serving_default').catch(() => guessInputs(file, signal));
 }
 
 async function compareOutputs(ours: Lane, peer: Lane, { sample }: Choice) {
@@ -44,17 +51,18 @@ function showTimes(lanes: Lane[]) {
 }
 
 async function race(choice: Choice, modelUrl: string, signal: AbortSignal) {
-  const inputs = choice.sample?.inputs ?? (await guessInputs(choice.file, signal));
+  const { inputs, signature } = await inputsFor(choice, signal);
   const task = { modelUrl, inputs, threads: Number(threadChoice.value) };
   const peerName = await peerFor(choice.file);
   signal.throwIfAborted();
   const [ours, peer] = [openLane('siskin', signal), openLane(peerName, signal)];
   for (const lane of [ours, peer]) {
-    say(`Warming up ${lane.name}…`);
-    await lane.call('open', task, settingsOf(lane.name, task.threads));
-    await lane.call('time', WARM_UP_MS);
+    say(`Loading ${lane.name}…`);
+    await lane.call('open', task, settingsOf(lane.name, task.threads, signature));
   }
   find('agreement').textContent = await compareOutputs(ours, peer, choice);
+  say('Warming up…');
+  for (const lane of [ours, peer]) await lane.call('time', WARM_UP_MS);
 
   for (let round = 1; round <= ROUNDS; round++) {
     say(`Round ${round} of ${ROUNDS}…`);

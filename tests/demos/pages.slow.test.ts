@@ -4,6 +4,7 @@ import { load } from 'siskin';
 import { node, writeModel } from '../support/onnx-writer.ts';
 import { scratchFolder } from '../support/scratch.ts';
 import { vector } from '../support/tensors.ts';
+import { operator, writeTflite } from '../tflite/writer.ts';
 import { dot, peerEmbeddings } from './minilm.ts';
 import {
   expectToFitItsWidth,
@@ -99,7 +100,7 @@ describe('playground', () => {
   test("shows the sample's ports, graphs and profile", async () => {
     const page = await visit('playground/');
     const status = await textOnceItMatches(page, 'status', /^The fastest run took/);
-    // The shapes are those of BlazeFace's model card.
+    // BlazeFace gives a score and 16 numbers for each of its 896 boxes.
     expect((await rowsOf(page, 'inputs'))[0][0]).toBe('input\nfloat32 [1, 128, 128, 3]');
     expect((await rowsOf(page, 'outputs')).map(([title]) => title)).toEqual([
       'regressors\nfloat32 [1, 896, 16]',
@@ -107,7 +108,8 @@ describe('playground', () => {
     ]);
     const times = await rowsOf(page, 'times');
     const total = times.reduce((sum, [, , ms]) => sum + Number.parseFloat(ms), 0);
-    expect(total / Number(/[\d.]+/.exec(status))).toBeCloseTo(1, 1);
+    // Each figure is rounded.
+    expect(Math.abs(total - Number(/[\d.]+/.exec(status)))).toBeLessThan(0.04 + 0.05 * total);
     expect(times.join()).toMatch(/Conv/);
     expect(await labelsOf(page, 'file')).toContain('DEPTHWISE_CONV_2D');
     expect(await labelsOf(page, 'optimized')).toContain('Conv');
@@ -214,6 +216,26 @@ describe('race', () => {
       agreement: expect.stringMatching(/^The outputs agree/),
     });
     await expectToFitItsWidth(page);
+  });
+
+  test("takes a picked TFLite file by its signature's names", async () => {
+    const pair = { dtype: 'float32', shape: [2] };
+    const file = await writeTflite({
+      tensors: { x: pair, y: pair },
+      inputs: ['x'],
+      outputs: ['y'],
+      operators: [operator('NEG', ['x'], ['y'])],
+      signatures: {
+        serving_default: { subgraph: 0, inputs: { value: 'x' }, outputs: { negative: 'y' } },
+      },
+    });
+    const page = await visit('race/');
+    await textOnceItMatches(page, 'status', /^Ready/);
+    await page.setInputFiles('#file', upload('negate.bin', file));
+    expect(await finish(page)).toEqual({
+      peer: 'LiteRT.js',
+      agreement: expect.stringMatching(/^The outputs agree/),
+    });
   });
 
   test('takes a picked file, and tells when the outputs differ', async () => {

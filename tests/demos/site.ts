@@ -55,6 +55,7 @@ export async function textOnceItMatches(page, id: string, pattern: RegExp): Prom
 }
 
 export const rowsOf = (page, id: string): Promise<string[][]> =>
+  // biome-ignore lint/performance/useDomNodeTextContent: it keeps the line breaks that a visitor sees
   page.$$eval(`#${id} tr`, (rows) => rows.map(({ cells }) => [...cells].map((c) => c.innerText)));
 
 export async function expectToFitItsWidth(page) {
