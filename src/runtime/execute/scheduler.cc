@@ -13,7 +13,7 @@ constexpr size_t kMaxThreads = 64;
 /// Estimates can be several times too low, as they are until V8 has optimized a kernel.
 constexpr double kSliceNanoseconds = 3e6;
 /// Less work than this for each thread does not pay for waking it and moving the data to its cache.
-constexpr double kThreadNanoseconds = 5000;
+constexpr double kThreadNanoseconds = 2500;
 constexpr double kChunkNanoseconds = 1500;
 
 /// Each thread starts on a run of items of its own, which likely reads what it wrote in the step
