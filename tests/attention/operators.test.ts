@@ -46,7 +46,7 @@ function onnxAttention(r: Choices) {
       is_causal: queries > 1 ? r.flag() : 0,
       scale: r.maybe(float(0.7)),
       softcap: r.maybe(float(1.5)),
-      qk_matmul_output_mode: hasScores ? r.pick([0, 1, 3]) : undefined,
+      qk_matmul_output_mode: hasScores ? r.int(0, 3) : undefined,
     },
     results: hasScores ? 4 : past === undefined ? 1 : 3,
   };

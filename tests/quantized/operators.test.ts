@@ -1,5 +1,6 @@
 // ONNX's and com.microsoft's quantized operators, against ONNX Runtime.
 import { load } from 'siskin';
+import { runOperator } from '../operators/single.ts';
 import { node, writeModel } from '../support/onnx-writer.ts';
 import { runOracle } from '../support/oracle.ts';
 import { scalar, tensor, vector } from '../support/tensors.ts';
@@ -186,6 +187,20 @@ test('halves go to the even step before the zero point is added, and the rest sa
     1, 3, 3, 1, -1, 127, -128, 127, -128, 127, -128,
   ]);
 });
+
+test.each(['float16', 'float32'])(
+  'QLinearMatMul saturates in int8, with scales in %s',
+  async (dtype) => {
+    const parameters = (scale) => [scalar(dtype, scale), scalar('int8', 0)];
+    const [a, b] = [
+      tensor('int8', [1, 2], [100, 50]),
+      tensor('int8', [2, 3], [8, -8, 1, 8, -8, 2]),
+    ];
+    const operands = [a, ...parameters(0.5), b, ...parameters(0.5), ...parameters(1)];
+    const [y] = await runOperator({ op: 'QLinearMatMul', operands });
+    expect([...y.data]).toEqual([127, -128, 50]);
+  },
+);
 
 test('parameters that do not fit their axis are refused', async () => {
   const [scale, zero] = [vector('float32', [1, 2]), vector('int8', [0, 0])];

@@ -152,7 +152,9 @@ export class Draft extends Random {
       const salt = this.int(1, 1e6);
       const disturbed = twins.map((twin, side) =>
         twin.map(({ [name]: result }, run) =>
-          rounds ? withNoise(result, given[0].runs[run], side ? salt : -salt) : result,
+          rounds
+            ? withNoise(result, results[run], given[0].runs[run], side ? salt : -salt)
+            : result,
         ),
       );
       const result = new Value(results, disturbed);

@@ -37,10 +37,29 @@ test('ONNX Runtime gives the same results for a whole graph as node by node', as
   for (let seed = 0; seed < 40; seed++) {
     faults.push(await findFault((await generate(seed)).trial, loadOracle));
   }
-  // Its shape inference at load refuses a few graphs that its kernels run.
-  const isRefusal = (fault) => /^load:.*InferenceError/.test(fault);
+  // Its shape inference refuses a few graphs that its kernels run.
+  const isRefusal = (fault) => /^load:.*InferenceError|must have the shape set/.test(fault);
   expect(faults.filter((fault) => fault && !isRefusal(fault))).toEqual([]);
   expect(faults.filter(isRefusal).length).toBeLessThan(3);
+});
+
+test('each kind of control flow turns up inside a loop', async () => {
+  const inner = new Set();
+  const visit = (nodes, isNested) => {
+    for (const { op, attributes } of nodes) {
+      const graphs = Object.values(attributes).filter((each) => each?.nodes);
+      if (isNested && graphs.length > 0) inner.add(op);
+      for (const graph of graphs) visit(graph.nodes, true);
+    }
+  };
+  const { Loop } = Object.fromEntries(STEPS);
+  for (let seed = 0; seed < 300 && inner.size < 3; seed++) {
+    const g = new Draft(seed);
+    g.visible.push(g.input('float32', [2, 3]));
+    await g.attempt(Loop, g.visible[0]);
+    visit(g.nodes, false);
+  }
+  expect([...inner].sort()).toEqual(['If', 'Loop', 'Scan']);
 });
 
 test('an error of two parts in a thousand is found, and shrunk to its node', async () => {

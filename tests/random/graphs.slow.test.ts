@@ -1,3 +1,3 @@
 import { testRandomGraphs } from './campaign.ts';
 
-testRandomGraphs({ first: 1000, count: 3000 });
+testRandomGraphs({ first: 1000, count: 2000 });

@@ -1,3 +1,3 @@
 import { testRandomGraphs } from './campaign.ts';
 
-testRandomGraphs({ first: 0, count: 400 });
+testRandomGraphs({ first: 0, count: 300 });

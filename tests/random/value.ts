@@ -11,6 +11,7 @@ const { abs, imul, max, min, sqrt } = Math;
 export const RUNS = [0, 1, 2];
 /** Some thirty times the rounding error of a float32. */
 const NOISE = 4e-6;
+const FEW_ELEMENTS = 32;
 const TOLERANCE_IN_DRIFTS = 4;
 const LOOSEST_TOLERANCE = 2e-3;
 
@@ -65,9 +66,8 @@ export class Value {
   /** The absolute error that a correct engine stays within. */
   tolerance(run: number) {
     if (!isFloat(this.dtype)) return 0;
-    const largest = max(...this.twins.map((twin) => drift(twin[run], this.runs[run])));
-    // In a tensor of few elements, the noise of two steps may cancel.
-    return largest === 0 ? 0 : max(TOLERANCE_IN_DRIFTS * largest, NOISE * this.peak);
+    const drifts = this.twins.map((twin) => drift(twin[run], this.runs[run]));
+    return TOLERANCE_IN_DRIFTS * max(...drifts);
   }
 
   /** False near a discontinuity or a pole, and after heavy cancellation. */
@@ -105,10 +105,13 @@ function rms({ dtype, data }: Tensor) {
 }
 
 /** Opposite salts give opposite noise. The error of a sum that cancels follows its `operand`. */
-export function withNoise(result: Tensor, operand: Tensor, salt: number): Tensor {
+export function withNoise(result: Tensor, original: Tensor, operand: Tensor, salt: number): Tensor {
   const floor = rms(result) + 0.1 * rms(operand);
   const step = salt < 0 ? -NOISE : NOISE;
   const data = result.data.map((element, i) => {
+    // Among few elements, the noise of two steps could cancel in all. There it adds up.
+    const drifted = result.data.length < FEW_ELEMENTS ? element - original.data[i] : 0;
+    if (drifted) return element + (drifted < 0 ? -NOISE : NOISE) * (abs(element) + floor);
     const mixed = imul(i + abs(salt), 0x9e3779b1);
     const sign = imul(mixed ^ (mixed >>> 15), 0x85ebca6b) < 0 ? -1 : 1;
     return element + sign * step * (abs(element) + floor);

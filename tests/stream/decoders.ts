@@ -20,7 +20,11 @@ function inPieces(i: number) {
     node('Shape', [present], `${name}.rest`, { start: 2 }),
     node('Concat', [`${name}.batch`, 'heads', `${name}.rest`], `${name}.shape`, { axis: 0 }),
     node('Unsqueeze', [present, 'two'], `${name}.wide`),
-    node('Expand', [`${name}.wide`, 'repeats'], `${name}.spread`),
+    // PyTorch replaces each -1 of the shape.
+    node('Concat', [`${name}.batch`, 'repeats', `${name}.rest`], `${name}.asked`, { axis: 0 }),
+    node('Equal', [`${name}.asked`, 'minusOne'], `${name}.kept`),
+    node('Where', [`${name}.kept`, 'one', `${name}.asked`], `${name}.target`),
+    node('Expand', [`${name}.wide`, `${name}.target`], `${name}.spread`),
     node('Reshape', [`${name}.spread`, `${name}.shape`], `${name}.all`),
   ];
   return [
@@ -88,7 +92,9 @@ export function decoder(form: keyof typeof FORMS) {
       queryShape: vector('int64', [0, 0, HEADS, SIZE]),
       keyShape: vector('int64', [0, 0, GROUPS, SIZE]),
       flatShape: vector('int64', [0, 0, WIDTH]),
-      repeats: vector('int64', [HEADS / GROUPS, 1, 1]),
+      repeats: vector('int64', [GROUPS, HEADS / GROUPS]),
+      minusOne: scalar('int64', -1),
+      one: scalar('int64', 1),
       heads: vector('int64', [HEADS]),
       two: vector('int64', [2]),
       quarter: scalar('float32', 0.25),

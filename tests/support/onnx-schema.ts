@@ -5,6 +5,12 @@ const { root } = protobuf.parse(`
   syntax = "proto2";
   message Model {
     optional int64 irVersion = 1; optional Graph graph = 7; repeated Opset opsets = 8;
+    repeated Function functions = 25;
+  }
+  message Function {
+    optional string op = 1; repeated string inputs = 4; repeated string outputs = 5;
+    repeated string parameters = 6; repeated Node nodes = 7; repeated Opset opsets = 9;
+    optional string domain = 10; repeated Attribute attributes = 11; optional string overload = 13;
   }
   message Opset { optional string domain = 1; optional int64 version = 2; }
   message Graph {
@@ -14,9 +20,10 @@ const { root } = protobuf.parse(`
   message Node {
     repeated string inputs = 1; repeated string outputs = 2; optional string name = 3;
     optional string op = 4; repeated Attribute attributes = 5; optional string domain = 7;
+    optional string overload = 8;
   }
   message Attribute {
-    optional string name = 1; optional int32 type = 20;
+    optional string name = 1; optional int32 type = 20; optional string reference = 21;
     optional float float = 2; optional int64 int = 3; optional string string = 4;
     optional Tensor tensor = 5; optional Graph graph = 6;
     repeated float floats = 7; repeated int64 ints = 8; repeated string strings = 9;
@@ -32,7 +39,9 @@ const { root } = protobuf.parse(`
   message ValueInfo { optional string name = 1; optional Type type = 2; }
   message Type {
     optional TensorType tensor = 1; optional Wrapped sequence = 4; optional Wrapped maybe = 9;
+    optional MapType table = 5;
   }
+  message MapType { optional int32 key = 1; optional Type value = 2; }
   message Wrapped { optional Type element = 1; }
   message TensorType { optional int32 dataType = 1; optional Shape shape = 2; }
   message Shape { repeated Dimension dims = 1; }

@@ -13,7 +13,11 @@ import { DTYPES, type DType, type Tensor, type Tensors } from './tensors.ts';
 export type Dimension = number | string | null;
 /** A bare dtype leaves the rank open. */
 export type ValueType =
-  DType | [DType, Dimension[]] | { sequence: ValueType } | { optional: ValueType };
+  | DType
+  | [DType, Dimension[]]
+  | { sequence: ValueType }
+  | { optional: ValueType }
+  | { map: [DType, ValueType] };
 
 export type Node = {
   op: string;
@@ -22,6 +26,7 @@ export type Node = {
   attributes: Record<string, unknown>;
   name?: string;
   domain?: string;
+  overload?: string;
 };
 
 export type Graph = {
@@ -32,11 +37,24 @@ export type Graph = {
   outputs: Record<string, ValueType | null>;
 };
 
+/** Its `attributes` are defaults, and `parameters` names the attributes that have none. */
+export type LocalFunction = Node & { nodes: Node[]; parameters?: string[] };
+
 /** `opset` is the default domain's version, or a version for each domain. */
-export type Model = Graph & { opset?: number | Record<string, number>; irVersion?: number };
+export type Model = Graph & {
+  opset?: number | Record<string, number>;
+  irVersion?: number;
+  functions?: LocalFunction[];
+};
 
 /** Marks an attribute as a float: a bare whole number is written as an integer. */
 export const float = (value?: number) => (value === undefined ? undefined : { float: value });
+
+/** An attribute that takes the value of the enclosing function's. */
+export const reference = (name: string, kind: keyof typeof ATTRIBUTE_KINDS) => ({
+  reference: name,
+  type: ATTRIBUTE_KINDS[kind].type,
+});
 
 export const floats = (values: number[]) => ({ floats: values });
 
@@ -50,10 +68,28 @@ export function node(op: string, inputs: string[], outputs: string | string[], a
   return { op: op.slice(dot + 1), domain, inputs, outputs: [outputs].flat(), attributes } as Node;
 }
 
-export function writeModel({ opset = 17, irVersion = 10, ...graph }: Model): Uint8Array {
+export function writeModel({
+  opset = 17,
+  irVersion = 10,
+  functions = [],
+  ...graph
+}: Model): Uint8Array {
   const versions = typeof opset === 'number' ? { '': opset } : opset;
   const opsets = Object.entries(versions).map(([domain, version]) => ({ domain, version }));
-  return encode('Model', { irVersion, opsets, graph: graphFields(graph) });
+  const local = functions.map((each) => ({
+    ...nodeFields(each),
+    nodes: each.nodes.map(nodeFields),
+    opsets,
+  }));
+  return encode('Model', { irVersion, opsets, graph: graphFields(graph), functions: local });
+}
+
+function nodeFields(each: Node): object {
+  const given = Object.entries(each.attributes).filter(([, value]) => value !== undefined);
+  return {
+    ...each,
+    attributes: given.map(([name, value]) => ({ name, ...attributeFields(value) })),
+  };
 }
 
 function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph): object {
@@ -64,12 +100,7 @@ function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph):
     inputs: valueInfos(inputs),
     outputs: valueInfos(outputs),
     initializers: Object.entries(initializers).map(([name, t]) => ({ name, ...tensorFields(t) })),
-    nodes: nodes.map((each) => ({
-      ...each,
-      attributes: Object.entries(each.attributes)
-        .filter(([, value]) => value !== undefined)
-        .map(([name, value]) => ({ name, ...attributeFields(value) })),
-    })),
+    nodes: nodes.map(nodeFields),
   };
 }
 
@@ -77,6 +108,8 @@ function typeFields(type: ValueType): object {
   if (typeof type === 'string') return { tensor: { dataType: DTYPES[type].onnx } };
   if ('sequence' in type) return { sequence: { element: typeFields(type.sequence) } };
   if ('optional' in type) return { maybe: { element: typeFields(type.optional) } };
+  if (!Array.isArray(type))
+    return { table: { key: DTYPES[type.map[0]].onnx, value: typeFields(type.map[1]) } };
   const dims = type[1].map((dim) => (typeof dim === 'number' ? { size: dim } : { name: dim }));
   return { tensor: { dataType: DTYPES[type[0]].onnx, shape: { dims } } };
 }
@@ -112,6 +145,7 @@ function kindOf(items: unknown[]) {
 }
 
 function attributeFields(attribute: unknown): object {
+  if ('reference' in Object(attribute)) return attribute as object;
   const marked = Object(attribute).float ?? Object(attribute).floats;
   const value = marked ?? attribute;
   const kind = marked === undefined ? kindOf([value].flat()) : 'float';

@@ -1,5 +1,5 @@
 // Runs a Python script with pinned packages, which are installed into the cache on first use.
-import { join } from 'node:path';
+import { delimiter, join } from 'node:path';
 import { cachedFolder } from '../../scripts/cache.ts';
 import { capture } from '../../scripts/command.ts';
 import { condaPrefix } from '../../scripts/toolchain/conda.ts';
@@ -15,11 +15,16 @@ export const PACKAGES = [
 ];
 
 /** Gives what the script printed. */
-export async function runPython(...words: string[]): Promise<string> {
+export const runPython = (...words: string[]) => runPythonWith([], ...words);
+
+/** The same, with `more` packages than those above. */
+export async function runPythonWith(more: string[], ...words: string[]): Promise<string> {
   const python = join(await condaPrefix('python', ['python=3.13', 'pip']), 'bin/python');
-  const packages = await cachedFolder('python-packages', PACKAGES, async (folder) => {
-    const options = ['--no-deps', '--only-binary=:all:', '--target', folder];
-    await capture(python, ['-m', 'pip', 'install', ...options, ...PACKAGES]);
-  });
-  return capture(python, words, { env: { ...process.env, PYTHONPATH: packages } });
+  const install = (packages: string[]) =>
+    cachedFolder('python-packages', packages, async (folder) => {
+      const options = ['--no-deps', '--only-binary=:all:', '--target', folder];
+      await capture(python, ['-m', 'pip', 'install', ...options, ...packages]);
+    });
+  const folders = [await install(PACKAGES), ...(more.length > 0 ? [await install(more)] : [])];
+  return capture(python, words, { env: { ...process.env, PYTHONPATH: folders.join(delimiter) } });
 }

@@ -63,11 +63,16 @@ export const scalar = (dtype: DType, value: Element) => tensor(dtype, [], [value
 
 export const vector = (dtype: DType, values: Element[]) => tensor(dtype, [values.length], values);
 
+const FLOAT16_VALUES = new Float32Array(1 << 16).map((_, bits) => {
+  scratch.setUint16(0, bits);
+  return getFloat16(scratch, 0);
+});
+
 /** The elements, with 16-bit floats as values in place of bit patterns. */
 export function valuesOf({ dtype, data }: Tensor): ArrayLike<Element> {
   if (dtype !== 'float16' && dtype !== 'bfloat16') return data;
-  return Float32Array.from(data, (bits) => {
-    scratch.setUint32(0, Number(bits) << 16);
-    return dtype === 'float16' ? getFloat16(scratch, 0) : scratch.getFloat32(0);
-  });
+  const bits = data as Uint16Array;
+  if (dtype === 'bfloat16')
+    return new Float32Array(new Uint32Array(bits).map((x) => x << 16).buffer);
+  return new Float32Array(bits).map((x) => FLOAT16_VALUES[x]);
 }

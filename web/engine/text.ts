@@ -11,6 +11,11 @@ interface Attributes {
   is_case_sensitive?: number;
   locale?: string;
   stopwords?: string[];
+  tokenexp: string;
+  separators?: string[];
+  mincharnum: number;
+  mark?: number;
+  pad_value: string;
   ngram_size: number;
   max_skip_size?: number;
   include_all_ngrams?: number;
@@ -35,7 +40,7 @@ const RE2_PIECES: Record<string, string> = {
 };
 
 /** The `u` flag refuses what JavaScript would read in another way than RE2. */
-function compile(pattern: string): RegExp {
+function compile(pattern: string, isWhole: boolean): RegExp {
   const [, flags = '', body = ''] = /^(?:\(\?([ims]+)\))?(.*)/s.exec(pattern) ?? [];
   let inClass = false;
   const source = body.replace(/\\[pP]\w|\\.|\(\?P<|[.[\]]/gs, (piece) => {
@@ -46,9 +51,10 @@ function compile(pattern: string): RegExp {
     return piece === '.' && flags.includes('s') ? piece : (RE2_PIECES[piece] ?? piece);
   });
   try {
-    return new RegExp(`(?:${new RegExp(source, 'u').source})(?![^])`, `uy${flags}`);
+    const anywhere = new RegExp(source, `ug${flags}`);
+    return isWhole ? new RegExp(`(?:${source})(?![^])`, `uy${flags}`) : anywhere;
   } catch (cause) {
-    throw asSiskinError(cause, 'UNSUPPORTED', 'RegexFullMatch cannot take its pattern');
+    throw asSiskinError(cause, 'UNSUPPORTED', 'a regular expression cannot be translated');
   }
 }
 
@@ -62,6 +68,37 @@ function split(text: string, { delimiter, maxsplit = -1 }: Attributes): string[]
   const parts = words.slice(0, limit).map(([word]) => word);
   const rest = words[limit];
   return rest ? [...parts, text.slice(rest.index).trimEnd()] : parts;
+}
+
+/** Unlike `split`, leaves out what the separator's groups capture. */
+function between(text: string, separator: RegExp): string[] {
+  let start = 0;
+  const parts = Array.from(text.matchAll(separator), ({ 0: { length }, index }) => {
+    const part = text.slice(start, index);
+    start = index + length;
+    return part;
+  });
+  return [...parts, text.slice(start)];
+}
+
+function tokenize(texts: string[], { tokenexp, separators = [], mincharnum, mark }: Attributes) {
+  const cuts = separators.map((pattern) => compile(pattern, false));
+  const word = cuts.length > 0 ? undefined : compile(tokenexp, false);
+  return texts.map((text) => {
+    const found = word
+      ? (text.match(word) ?? [])
+      : cuts.reduce((parts, cut) => parts.flatMap((part) => between(part, cut)), [text]);
+    const tokens = found.filter((token) => token && [...token].length >= mincharnum);
+    return mark ? ['\x02', ...tokens, '\x03'] : tokens;
+  });
+}
+
+function matrix(rows: string[][], padding: string): BoxedTensor {
+  const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
+  const padded = rows.flatMap((row) =>
+    Array.from({ length: width }, (_, at) => row[at] ?? padding),
+  );
+  return list('string', padded, [rows.length, width]);
 }
 
 const MOST_GRAM_CHARACTERS = 2 ** 24;
@@ -119,7 +156,7 @@ const FUNCTIONS: Record<string, TextFunction> = {
     ),
   ],
   '#match'(texts, { pattern }) {
-    const expression = compile(pattern);
+    const expression = compile(pattern, true);
     return [
       list(
         'bool',
@@ -129,16 +166,15 @@ const FUNCTIONS: Record<string, TextFunction> = {
   },
   '#split'(texts, attributes) {
     const rows = texts.map((text) => split(text, attributes));
-    const width = rows.reduce((most, row) => Math.max(most, row.length), 0);
-    const padded = rows.flatMap((row) => Array.from({ length: width }, (_, at) => row[at] ?? ''));
     return [
-      list('string', padded, [rows.length, width]),
+      matrix(rows, ''),
       list(
         'int64',
         rows.map((row) => BigInt(row.length)),
       ),
     ];
   },
+  '#tokenize': (texts, attributes) => [matrix(tokenize(texts, attributes), attributes.pad_value)],
   '#normalize'(texts, { case_change_action: action, is_case_sensitive, locale, stopwords = [] }) {
     // Only these languages have rules of their own for letter case.
     const language = /^(tr|az|lt)/.exec(locale ?? '')?.[0] ?? 'en';

@@ -19,7 +19,7 @@ std::optional<Shape> broadcast_operands(const Call& call) {
 
 /// Shape arithmetic stays far from overflow; larger numbers are left to the kernels.
 bool is_modest(Dim element, DType dtype) {
-  if (dtype == DType::Bool) return element == 0 || element == 1;
+  if (dtype == DType::Bool) return !element.known() || element == 0 || element == 1;
   if (dtype != DType::Int64 && dtype != DType::Int32) return false;
   return !element.known() || (element.value() >= -INT32_MAX && element.value() <= INT32_MAX);
 }
@@ -55,9 +55,11 @@ std::optional<Dim> binary_element(BinaryKind kind, Dim a, Dim b) {
   return a.known() && b.known() ? a.value() / b.value() : Dim::derived('d', a, b);
 }
 
-std::optional<Dim> compare_element(CompareKind kind, Dim a, Dim b) {
+// An open result is a symbol, so that the other elements of a list stay known.
+Dim compare_element(CompareKind kind, Dim a, Dim b) {
   if (a == b) return kind == CompareKind::Less ? 0 : 1;
-  if (!certainly_differ(a, b)) return std::nullopt;
+  if (!certainly_differ(a, b))
+    return Dim::derived('<', static_cast<int64_t>(kind), Dim::derived(',', a, b));
   return kind != CompareKind::Equal && a.value() < b.value() ? 1 : 0;
 }
 
@@ -104,8 +106,10 @@ Types select(const Call& call) {
   }
   expect_same_dtype(call.input(1), call.input(2));
   expect_whole_bytes(call.input(1));
-  return elementwise(call, call.input(1).dtype,
-                     [](std::span<const Dim> in) { return in[0] == 1 ? in[1] : in[2]; });
+  return elementwise(call, call.input(1).dtype, [](std::span<const Dim> in) {
+    if (!in[0].known()) return Dim::derived('w', in[0], Dim::derived(',', in[1], in[2]));
+    return in[0] == 1 ? in[1] : in[2];
+  });
 }
 
 Types cast(const Call& call) {
@@ -115,7 +119,7 @@ Types cast(const Call& call) {
     unsupported("a cast from {} to {}", {name_of(from), name_of(to)});
   }
   return elementwise(call, to, [&](std::span<const Dim> in) {
-    return to == DType::Bool && in[0].known() ? Dim(in[0] != 0 ? 1 : 0) : in[0];
+    return to == DType::Bool ? 1 - compare_element(CompareKind::Equal, in[0], 0) : in[0];
   });
 }
 

@@ -49,7 +49,8 @@ const Operator* find_standard(std::string_view name) {
 
 const Operator* find_operator(const SourceNode& node) {
   if (node.domain == "com.microsoft")
-    return find_among({kMicrosoftBlocks, kMicrosoftQuantized, kMicrosoftAttention, kMicrosoftFused},
+    return find_among({kMicrosoftBlocks, kMicrosoftQuantized, kMicrosoftAttention, kMicrosoftFused,
+                       kMicrosoftText},
                       node.op);
   if (node.domain == "ai.onnx.ml") {
     if (node.version > kNewestMlOpset) unsupported("ai.onnx.ml's opset {}", {node.version});

@@ -17,7 +17,8 @@ extern const Operators kContainers, kText;
 /// Those of the domain ai.onnx.ml.
 extern const Operators kMlFeatures, kMlLinear, kMlTrees;
 /// Those of the domain com.microsoft.
-extern const Operators kMicrosoftBlocks, kMicrosoftQuantized, kMicrosoftAttention, kMicrosoftFused;
+extern const Operators kMicrosoftBlocks, kMicrosoftQuantized, kMicrosoftAttention, kMicrosoftFused,
+    kMicrosoftText;
 /// Those of them that ONNX Runtime also writes into the default domain.
 extern const Operators kMicrosoftInDefaultDomain;
 

@@ -47,6 +47,18 @@ Value split(Builder& b, BoundNode& node) {
   return b.reshape(flat[0], b.concat({b.shape_of(x), b.dim_of(flat[0], 1)}, 0));
 }
 
+Value tokenize(Builder& b, BoundNode& node) {
+  expect_only(node, {"mark", "mincharnum", "pad_value", "separators", "tokenexp"});
+  std::ignore = node.flag("mark");
+  std::ignore = node.integer("mincharnum");
+  std::ignore = node.text("pad_value");
+  if (node.texts("separators").empty()) std::ignore = node.text("tokenexp");
+  const Value x = strings(node, 0);
+  const Value rows =
+      call_host(b, "tokenize", {x}, {Type(DType::String, unknown_shape(2))}, &node)[0];
+  return b.reshape(rows, b.concat({b.shape_of(x), b.dim_of(rows, 1)}, 0));
+}
+
 Value normalize(Builder& b, BoundNode& node) {
   expect_only(node, {"case_change_action", "is_case_sensitive", "locale", "stopwords"});
   std::ignore = node.choice("case_change_action", "NONE LOWER UPPER");
@@ -131,8 +143,11 @@ constexpr Operator kTable[] = {
     {"StringSplit", split},         {"TfIdfVectorizer", tf_idf},
 };
 
+constexpr Operator kMicrosoftTable[] = {{"Tokenizer", tokenize}};
+
 }  // namespace
 
 constinit const Operators kText = kTable;
+constinit const Operators kMicrosoftText = kMicrosoftTable;
 
 }  // namespace siskin::onnx

@@ -57,13 +57,17 @@ function likeliest({ shape, data }, count: number) {
 /** One pass of the peer over our text shows whether it would have chosen each token too. */
 async function generatesAlike(model, entry) {
   const text = promptTokens.slice(0, 16);
-  let cache = {};
+  const caches = model.inputs.filter(({ name }) => name.startsWith('past'));
+  const stream = model.stream({
+    carry: Object.fromEntries(
+      caches.map(({ name }) => [name, name.replace('past_key_values', 'present')]),
+    ),
+  });
   for (let past = 0, made = 0; made < NEW_TOKENS; made++) {
-    const inputs = seededInputs(languageInputs(text.slice(past), past));
-    const { logits, ...present } = await model.run({ ...inputs, ...cache });
-    cache = Object.fromEntries(
-      Object.entries(present).map(([name, x]) => [name.replace('present', 'past_key_values'), x]),
+    const specs = languageInputs(text.slice(past), past).filter(
+      ({ name }) => !name.startsWith('past'),
     );
+    const { logits } = await stream.run(seededInputs(specs));
     past = text.length;
     text.push(...likeliest(logits, 1));
   }
@@ -71,7 +75,7 @@ async function generatesAlike(model, entry) {
   const { logits } = await runNative(await fetchModel(entry), whole);
   const [ours, peers] = [text.slice(-NEW_TOKENS), likeliest(logits, NEW_TOKENS)];
   if (`${ours}` !== `${peers}`) throw new Error(`generates ${ours}, not ${peers}`);
-  return `generates the same ${NEW_TOKENS} tokens`;
+  return `generates the same ${NEW_TOKENS} tokens on a stream`;
 }
 
 async function check(entry, wasm) {

@@ -56,6 +56,7 @@ async function padBeforeWindow(g, x) {
     { value: 1 },
     { mode: g.pick(['edge', 'reflect']) },
   ]);
+  need(options.mode !== 'reflect' || x.shape[1] > 1);
   if (!options.mode && misses(g) && spatial[0] > 1) pads[2] = -1;
   const y = await padded(g, x, pads, options);
   return g.pick([conv, conv, conv, maxPool, averagePool, convTranspose])(g, y);

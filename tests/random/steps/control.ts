@@ -174,8 +174,13 @@ async function scan(g: Draft, x: Value, grow: Grow) {
   return g.pick(await g.record([g.node('Scan', [initial, x], attributes, 2)], evaluate));
 }
 
-export const controlSteps = (grow: Grow) => ({
-  If: (g, x) => branch(g, x, grow),
-  Loop: (g, x) => loop(g, x, grow),
-  Scan: (g, x) => scan(g, x, grow),
-});
+export function controlSteps(grow: Grow) {
+  const growOrNest: Grow = async (g, x, count) =>
+    (g.chance(0.15) && (await g.attempt(g.pick(Object.values(steps)), x))) || grow(g, x, count);
+  const steps = {
+    If: (g, x) => branch(g, x, growOrNest),
+    Loop: (g, x) => loop(g, x, growOrNest),
+    Scan: (g, x) => scan(g, x, growOrNest),
+  };
+  return steps;
+}

@@ -60,4 +60,21 @@ async function scaledByLength(g, x) {
   return g.op('Div', [x, await g.op('Sqrt', [asFloat])]);
 }
 
-export const SHAPES = { computedReshape, firstHalf, filledLike, scaledByLength };
+/** Compares lengths, as PyTorch does to replace each -1 in the shape of an Expand. */
+async function chosenShape(g, x) {
+  need(g.opset >= 11 && x.rank <= 4 && !x.isEmpty);
+  const parts = (await lengthsOf(g, x)).map((length) =>
+    g.chance(0.3) ? integers(g, [-1]) : length,
+  );
+  const asked = await g.op('Concat', [integers(g, [g.int(1, 3)]), ...parts], { axis: 0 });
+  const bound = await g.pick([
+    () => g.op('Equal', [asked, number(g, -1, 'int64')]),
+    () => g.op('Less', [asked, number(g, g.int(0, 6), 'int64')]),
+    async () =>
+      g.op('Not', [await g.op('Cast', [await g.op('Add', [asked, integers(g, [1])])], { to: 9 })]),
+  ])();
+  const shape = await g.op('Where', [bound, number(g, 1, 'int64'), asked]);
+  return g.op('Expand', [g.chance() ? x : number(g, 2), shape]);
+}
+
+export const SHAPES = { chosenShape, computedReshape, firstHalf, filledLike, scaledByLength };

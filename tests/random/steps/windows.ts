@@ -124,7 +124,7 @@ export const averagePool = (g, x) =>
   g.op('AveragePool', [x], { ...poolWindow(g, x, 19), count_include_pad: flag(g) });
 
 const globalPool = (op) => (g, x) => {
-  need(x.rank >= 3);
+  need(x.rank >= 3 && x.rank <= 5);
   return g.op(op, [x]);
 };
 
