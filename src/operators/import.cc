@@ -225,7 +225,13 @@ void Importer::State::finish(Builder& b, const Values& values) {
     if (source->dialect == SourceDialect::Tflite) graph.outputs[i].shape.reset();
     complete_output(graph.outputs[i], values[i].type(), is_declared);
   }
-  b.yield(values);
+  Values all = values;
+  for (const auto& [initial, last] : context.variables) {
+    graph.variables.push_back(initial);
+    all.push_back(last);
+  }
+  context.variables.clear();
+  b.yield(all);
   if (options.inspects) note_types();
   lowering.reset();
   if (!options.inspects) source.reset();

@@ -10,6 +10,12 @@
 
 namespace siskin {
 
+/// A variable of an inlined model.
+struct AddedVariable {
+  Tensor initial;
+  Value last;
+};
+
 /// What the lowerings of all of a model's graphs share.
 struct LoweringContext {
   const ByteSource& file;
@@ -18,6 +24,7 @@ struct LoweringContext {
   MissingFeatures missing;
   Functions functions = {};
   CustomOperators custom = {};
+  std::vector<AddedVariable> variables = {};
 };
 
 /// Turns one source graph, of any dialect, into primitives.
@@ -43,6 +50,7 @@ class GraphLowering {
   [[nodiscard]] const SourceGraph& graph() const { return graph_; }
   [[nodiscard]] const ByteSource& file() const { return context_.file; }
   [[nodiscard]] CustomOperators& custom_operators() const { return context_.custom; }
+  [[nodiscard]] LoweringContext& context() const { return context_; }
   [[nodiscard]] bool is_guessing() const { return !context_.missing.empty(); }
 
  private:

@@ -201,6 +201,12 @@ Value BoundNode::constant(Builder& b, const char* attribute) const {
 
 CustomOperators& BoundNode::custom_operators() const { return lowering_.custom_operators(); }
 
+Region& BoundNode::main_region() const { return lowering_.context().main_region; }
+
+void BoundNode::keep_variable(Tensor initial, Value last) const {
+  lowering_.context().variables.push_back({std::move(initial), last});
+}
+
 size_t BoundNode::choice(const char* attribute, std::string_view choices, size_t absent) const {
   if (!has(attribute)) return absent;
   const std::string& given = text(attribute);

@@ -109,6 +109,9 @@ class BoundNode {
   Values expand(Builder& b, const char* attribute, const Values& arguments = {}) const;
 
   [[nodiscard]] CustomOperators& custom_operators() const;
+  [[nodiscard]] Region& main_region() const;
+  /// Gives the model one more variable, for which the caller has added a parameter there.
+  void keep_variable(Tensor initial, Value last) const;
 
   /// Fails with `Unsupported`, as "Operator with `feature`".
   [[noreturn]] void lacks(std::string_view feature) const;

@@ -1,5 +1,6 @@
 import { zipSync } from 'fflate';
 import { convert, inspect, load } from 'siskin';
+import { createBuilder } from 'siskin/builder';
 import { outputsDifference } from '../support/compare.ts';
 import { node, writeModel } from '../support/onnx-writer.ts';
 import { vector } from '../support/tensors.ts';
@@ -159,11 +160,31 @@ test('an input is resized where its signature leaves it open', async () => {
   expect(differences).toEqual(runs.map(() => undefined));
 });
 
-test('variables start afresh on a plain run, and last through convert', async () => {
+test('variables start afresh on a plain run, and last through convert and the builder', async () => {
   const { model: spec, inputs } = CASES.find(({ name }) => name === 'CALL_ONCE with a constant');
   const file = await writeTflite(spec);
   const [first, second] = await runLiteRt(file, [inputs, inputs]);
-  for (const source of [file, await convert(file)]) {
+  const b = await createBuilder();
+  const given = Object.fromEntries(
+    Object.entries(inputs).map(([name, { dtype, shape }]) => [
+      name,
+      b.input(name, { dataType: dtype, shape }),
+    ]),
+  );
+  // Each call has variables of its own.
+  const [once, again] = [await b.call(file, given), await b.call(file, given)];
+  const wrapped = b.build({ y: b.div(b.add(once.y, again.y), b.constant(once.y.dataType, 2)) });
+  const loop = b.loop();
+  loop.tripLimit(b.constant('int32', 1));
+  const items = Object.entries(given).map(([name, each]) => [
+    name,
+    loop.iterator(b.stack([each], 0)),
+  ]);
+  const looped = loop.output((await b.call(file, Object.fromEntries(items))).y, 'concatenate');
+  await expect(load(b.build({ looped }))).rejects.toMatchObject(
+    refusal('UNSUPPORTED', 'inside a loop'),
+  );
+  for (const source of [file, await convert(file), wrapped, await convert(wrapped)]) {
     const model = await load(source, HERE);
     const stream = model.stream();
     const results = [stream, model, stream, model].map((runner) => runner.runSync(inputs));

@@ -74,7 +74,8 @@ Value call(Builder& b, BoundNode& node) {
   saved::GraphReader reader(file, graph);
   reader.read_ports(Deadline::never());
   reader.read_body(Deadline::never());
-  if (!graph.variables.empty()) node.lacks("a model that has variables");
+  if (!graph.variables.empty() && b.depth() > 0)
+    node.lacks("a model that has variables, inside a loop or a branch");
   Values arguments;
   for (const Port& port : graph.inputs) {
     const Value given = node.input(arguments.size());
@@ -85,7 +86,17 @@ Value call(Builder& b, BoundNode& node) {
     }
     arguments.push_back(wanted.shape ? ensure_shape(b, given, *wanted.shape, name.c_str()) : given);
   }
-  return node.set_outputs(copy_region(b, *graph.body, arguments));
+  // The model's variables become the whole graph's.
+  while (arguments.size() < graph.body->parameter_count()) {
+    const Type& type = graph.body->parameter(arguments.size()).type();
+    arguments.push_back(node.main_region().add_parameter(type));
+  }
+  Values results = copy_region(b, *graph.body, arguments);
+  for (size_t i = 0; i < graph.variables.size(); ++i) {
+    node.keep_variable(graph.variables[i], results[graph.outputs.size() + i]);
+  }
+  results.resize(graph.outputs.size());
+  return node.set_outputs(results);
 }
 
 }  // namespace siskin::webnn

@@ -97,7 +97,11 @@ bool LoopExecution::advance() {
     if (!in_trip_) {
       if (context_.scheduler.should_pause()) return false;
       *trip_number_.as<int64_t>() = trip_;
-      is_steady_ ? body_.restart() : body_.start();
+      if (is_steady_) {
+        body_.restart();
+      } else {
+        body_.start();
+      }
       in_trip_ = true;
     }
     if (!body_.advance()) return false;
