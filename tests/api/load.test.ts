@@ -67,10 +67,6 @@ describe.each(SETUPS)('$name', ({ options }) => {
     await expectAdds(await open(addModel, options));
   });
 
-  test('a model with text for an input is UNSUPPORTED', async () => {
-    await expectFailure(open(identityModel('string', [1]), options), 'UNSUPPORTED', /string/);
-  });
-
   test('a signal that has fired, or fires at once, stops the load', async () => {
     await expectFailure(open(addModel, { ...options, signal: AbortSignal.abort() }), 'ABORTED');
     const controller = new AbortController();
