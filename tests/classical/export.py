@@ -186,7 +186,7 @@ def encode(value: Any) -> Any:
 
 def main(folder: Path) -> None:
     warnings.simplefilter("ignore")
-    np.random.seed(0)  # noqa: NPY002
+    np.random.seed(0)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     cases = []

@@ -1,4 +1,5 @@
 // Convolutions and matrix products, with what may fold into them.
+import { need } from '../draft.ts';
 import { channelCount, partner, times } from '../operands.ts';
 import { padded } from '../steps/movement.ts';
 import { dense, gemm } from '../steps/products.ts';
