@@ -1,18 +1,15 @@
 // Ten times the nodes, trips or weights should take about ten times as long, at load and at run.
 import { load } from 'siskin';
-import { runScript } from '../scripts/command.ts';
+import { runScript, ScriptError } from '../scripts/command.ts';
 import { formatTable } from '../scripts/table.ts';
+import { filled } from '../tests/endurance/workloads.ts';
 import { type Graph, node, writeModel } from '../tests/support/onnx-writer.ts';
-import { scalar, type Tensor } from '../tests/support/tensors.ts';
+import { scalar } from '../tests/support/tensors.ts';
 
 const SMALL = 2000;
 const REPEATS = 3;
+const MOST_GROWTH = 15;
 
-const filled = (...shape: number[]): Tensor => ({
-  dtype: 'float32',
-  shape,
-  data: new Float32Array(shape.reduce((count, size) => count * size, 1)).fill(0.01),
-});
 const range = (count: number) => Array.from({ length: count }, (_, i) => i);
 
 /** `count` nodes in a row, each made from the names of its operand and its result. */
@@ -60,9 +57,10 @@ const graphs: Record<string, (count: number) => Graph> = {
       outputs: { y: 'float32' },
     };
   },
+  // 49 and 490 MB. A small one that fits the processor's cache would measure the cache.
   weights: (count) => ({
-    initializers: { w: filled(8, 128 * count) },
-    nodes: [node('MatMul', ['x', 'w'], 'y')],
+    initializers: { first: filled(8, 1024), w: filled(1024, 6 * count) },
+    nodes: [node('MatMul', ['x', 'first'], 'wide'), node('MatMul', ['wide', 'w'], 'y')],
     outputs: { y: 'float32' },
   }),
 };
@@ -88,14 +86,17 @@ async function millisecondsOf(graph: Graph): Promise<number[]> {
 
 await runScript(async () => {
   const rows = [];
+  const words = process.argv.slice(2).filter((word) => !word.startsWith('--'));
+  let worst = 0;
   for (const [name, graph] of Object.entries(graphs)) {
+    if (words.length > 0 && !words.some((word) => name.includes(word))) continue;
     const large = await millisecondsOf(graph(10 * SMALL));
     const small = await millisecondsOf(graph(SMALL));
-    rows.push([
-      name,
-      ...large.flatMap((ms, i) => [ms.toFixed(1), `${(ms / (small[i] as number)).toFixed(1)}×`]),
-    ]);
+    const growth = large.map((ms, i) => ms / (small[i] as number));
+    worst = Math.max(worst, ...growth);
+    rows.push([name, ...large.flatMap((ms, i) => [ms.toFixed(1), `${growth[i]?.toFixed(1)}×`])]);
   }
   const stages = ['load', 'first run', 'next run'].flatMap((stage) => [`${stage} ms`, 'growth']);
   console.log(formatTable(['ten times the', ...stages], rows));
+  if (worst > MOST_GROWTH) throw new ScriptError(`A time grew over ${MOST_GROWTH} times.`);
 });

@@ -4,8 +4,12 @@
 
 #include <cmath>
 #include <cstdint>
+#include <string>
+#include <string_view>
 
+#include "base/buffer.h"
 #include "base/deadline.h"
+#include "graph/tensor.h"
 
 namespace siskin::bindings {
 
@@ -27,6 +31,16 @@ void destroy(Handle handle) {
 inline Deadline deadline_in(double ms) {
   return std::isinf(ms) ? Deadline::never() : Deadline::in(ms);
 }
+
+/// Use these for all text: Embind's own conversions of `std::string` write to address 0 when an
+/// allocation fails.
+emscripten::val to_text(std::string_view text);
+std::string from_text(const emscripten::val& text);
+
+/// A `Uint8Array` of zeros, or `std::bad_alloc`.
+emscripten::val new_bytes(uint64_t size);
+emscripten::val view_of(const Buffer& buffer);
+emscripten::val to_strings(const Tensor& strings);
 
 template <typename Range, typename Convert>
 emscripten::val to_array(const Range& items, Convert convert) {

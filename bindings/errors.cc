@@ -15,6 +15,7 @@ val last_error() {
   error.set("code", val::u8string(name_of(last.code)));
   error.set("message", val::u8string(last.message.empty() ? "the engine ran out of memory."
                                                           : last.message.c_str()));
+  std::string().swap(last.message);
   return error;
 }
 

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "conversions.h"
+
 namespace siskin::bindings {
 namespace {
 
@@ -30,7 +32,7 @@ class JavaScriptBytes final : public ByteSource {
 
   [[nodiscard]] const ByteSource* beside(const std::string& location) const override {
     if (external_.isUndefined()) return nullptr;
-    const val key(location);
+    const val key = to_text(location);
     val file = external_.call<val>("get", key);
     if (file.isUndefined()) external_.call<void>("set", key, val::null());
     if (!file) return nullptr;

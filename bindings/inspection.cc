@@ -3,7 +3,6 @@
 #include "conversions.h"
 #include "errors.h"
 #include "files.h"
-#include "graph/strings.h"
 #include "models.h"
 #include "runtime/inspector.h"
 
@@ -15,9 +14,7 @@ using Kind = SourceAttribute::Kind;
 
 val describe_graph(const SourceGraph& graph, const ByteSource& file);
 
-val to_texts(std::span<const std::string> texts) {
-  return to_array(texts, [](const std::string& text) { return val(text); });
-}
+val to_texts(std::span<const std::string> texts) { return to_array(texts, to_text); }
 
 /// Undefined where the engine cannot read it.
 val describe_tensor(StoredTensor& stored, const ByteSource& file) {
@@ -25,19 +22,19 @@ val describe_tensor(StoredTensor& stored, const ByteSource& file) {
   const Tensor& tensor = stored.load(file);
   val info = describe_port(port_of(Type(tensor)));
   if (tensor.dtype == DType::String) {
-    info.set("data", to_array(tensor.as<uint32_t>(), text_of));
+    info.set("data", to_strings(tensor));
     return info;
   }
   const Buffer& bytes = *tensor.buffer;
-  info.set("data",
-           val::global("Uint8Array")
-               .new_(val(emscripten::typed_memory_view(bytes.size(), bytes.as<uint8_t>()))));
+  const val copy = new_bytes(bytes.size());
+  copy.call<void>("set", view_of(bytes));
+  info.set("data", copy);
   return info;
 }
 
 val describe_attribute(const SourceAttribute& attribute, const ByteSource& file) {
   val info = val::object();
-  info.set("name", attribute.name);
+  info.set("name", to_text(attribute.name));
   const Kind kind = attribute.kind;
   if (kind == Kind::Tensor) info.set("tensor", describe_tensor(*attribute.tensor, file));
   if (kind == Kind::Graph) info.set("graph", describe_graph(*attribute.graph, file));
@@ -50,8 +47,8 @@ val describe_attribute(const SourceAttribute& attribute, const ByteSource& file)
 
 val describe_node(const SourceNode& node, const ByteSource& file) {
   val info = val::object();
-  info.set("name", node.name);
-  info.set("op", node.qualified_op());
+  info.set("name", to_text(node.name));
+  info.set("op", to_text(node.qualified_op()));
   info.set("attributes", to_array(node.attributes, [&](const SourceAttribute& attribute) {
              return describe_attribute(attribute, file);
            }));
@@ -91,7 +88,7 @@ double advance_inspector(Handle handle, double ms, const val& into) {
     if (!graph) return false;
     val info = describe_graph(*graph, inspector.importer().file());
     info.set("unsupported", to_texts(inspector.importer().missing()));
-    info.set("fault", inspector.fault());
+    info.set("fault", to_text(inspector.fault()));
     val(into).set("result", info);
     return true;
   });

@@ -37,7 +37,7 @@ int input_dtype(Handle model, size_t index) {
 
 val describe_dim(const PortDim& dim) {
   if (dim.size) return val(static_cast<double>(*dim.size));
-  return dim.name.empty() ? val::null() : val(dim.name);
+  return dim.name.empty() ? val::null() : to_text(dim.name);
 }
 
 val describe_quantization(const Quantization& quantization) {
@@ -48,13 +48,14 @@ val describe_quantization(const Quantization& quantization) {
   return info;
 }
 
-val describe_model(Handle handle) {
-  const Model& model = *object_at<Model>(handle);
-  val ports = val::object();
-  ports.set("inputs", to_array(model.inputs(), describe_port));
-  ports.set("outputs", to_array(model.outputs(), describe_port));
-  ports.set("variables", to_array(model.variables(), describe_port));
-  return ports;
+double describe_model(Handle handle, val ports) {
+  return guarded([&] {
+    const Model& model = *object_at<Model>(handle);
+    ports.set("inputs", to_array(model.inputs(), describe_port));
+    ports.set("outputs", to_array(model.outputs(), describe_port));
+    ports.set("variables", to_array(model.variables(), describe_port));
+    return 0;
+  });
 }
 
 }  // namespace
@@ -63,18 +64,18 @@ LoadOptions load_options(const val& request) {
   LoadOptions options;
   options.optimize = request["optimize"].as<bool>();
   const val signature = request["signature"];
-  if (signature.isString()) options.signature = signature.as<std::string>();
+  if (signature.isString()) options.signature = from_text(signature);
   const val outputs = request["outputs"];
   for (unsigned i = 0; i < outputs["length"].as<unsigned>(); ++i) {
-    options.outputs.push_back(outputs[i].as<std::string>());
+    options.outputs.push_back(from_text(outputs[i]));
   }
   const val custom = request["customOps"];
   for (unsigned i = 0; !custom.isUndefined() && i < custom["length"].as<unsigned>(); ++i) {
-    options.custom_operators.push_back(custom[i].as<std::string>());
+    options.custom_operators.push_back(from_text(custom[i]));
   }
   const val dims = request["dims"];
   for (unsigned i = 0; i < dims["length"].as<unsigned>(); ++i) {
-    options.dims.emplace_back(dims[i][0U].as<std::string>(),
+    options.dims.emplace_back(from_text(dims[i][0U]),
                               static_cast<int64_t>(dims[i][1U].as<double>()));
   }
   return options;
@@ -82,7 +83,7 @@ LoadOptions load_options(const val& request) {
 
 val describe_port(const Port& port) {
   val info = val::object();
-  info.set("name", port.name);
+  info.set("name", to_text(port.name));
   info.set("dtype", dtype_name(static_cast<int>(port.dtype)));
   info.set("shape", port.shape ? to_array(*port.shape, describe_dim) : val::null());
   if (port.kind != ValueKind::Tensor) {

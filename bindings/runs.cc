@@ -75,9 +75,9 @@ double describe_output(Handle handle, size_t index, bool of_state) {
 
 val describe_step(const StepTiming& timing) {
   val step = val::object();
-  step.set("op", timing.op);
-  step.set("kernel", timing.kernel);
-  step.set("sources", to_array(timing.sources, std::identity()));
+  step.set("op", to_text(timing.op));
+  step.set("kernel", to_text(timing.kernel));
+  step.set("sources", to_array(timing.sources, to_text));
   step.set("inputShapes", to_array(timing.input_shapes, to_numbers<std::vector<int64_t>>));
   step.set("outputShapes", to_array(timing.output_shapes, to_numbers<std::vector<int64_t>>));
   step.set("startMs", timing.start_ms);
@@ -86,7 +86,12 @@ val describe_step(const StepTiming& timing) {
   return step;
 }
 
-val describe_steps(Handle run) { return to_array(object_at<Run>(run)->timings(), describe_step); }
+double describe_steps(Handle run, val into) {
+  return guarded([&] {
+    into.set("steps", to_array(object_at<Run>(run)->timings(), describe_step));
+    return 0;
+  });
+}
 
 }  // namespace
 

@@ -28,10 +28,9 @@ double advance_converter(Handle converter, double ms, const val& into) {
 }  // namespace
 
 val to_bytes(const saved::File& file) {
-  val array = val::global("Uint8Array").new_(static_cast<double>(file.size));
+  val array = new_bytes(file.size);
   for (const auto& [offset, bytes] : file.pieces) {
-    array.call<void>("set", val(emscripten::typed_memory_view(bytes->size(), bytes->as<uint8_t>())),
-                     static_cast<double>(offset));
+    array.call<void>("set", view_of(*bytes), static_cast<double>(offset));
   }
   return array;
 }

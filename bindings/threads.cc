@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cmath>
 
+#include "base/buffer.h"
 #include "base/thread_pool.h"
 #include "errors.h"
 
@@ -27,6 +28,10 @@ namespace {
 
 double resize_pool(size_t threads) {
   return guarded([&] {
+    // Neither Emscripten's pthread_create nor pthreadpool survives a stack that cannot be
+    // allocated, so this asks for the room first, and lets go of it at once.
+    constexpr uint64_t kBytesPerThread = uint64_t{256 + 16} * 1024;
+    static_cast<void>(Buffer(threads * kBytesPerThread));
     resize_thread_pool(threads);
     return 0;
   });

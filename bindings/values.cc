@@ -16,10 +16,6 @@ namespace {
 
 using emscripten::val;
 
-val view_of(const Buffer& buffer) {
-  return val(emscripten::typed_memory_view(buffer.size(), buffer.as<uint8_t>()));
-}
-
 size_t length_of(const val& array) { return array["length"].as<size_t>(); }
 
 /// `{dtype, shape, data}`, where the data are strings, a view of bytes, or missing.
@@ -32,9 +28,8 @@ val describe(const Type& type) {
   };
   tensor.set("shape", type.shape ? to_array(*type.shape, size_or_null) : val::null());
   if (!type.data) return tensor;
-  tensor.set("data", type.dtype == DType::String
-                         ? to_array(type.constant()->as<uint32_t>(), text_of)
-                         : view_of(*type.data));
+  tensor.set("data",
+             type.dtype == DType::String ? to_strings(*type.constant()) : view_of(*type.data));
   return tensor;
 }
 
@@ -48,7 +43,7 @@ DType dtype_named(const std::string& name) {
 
 /// The other way, with -1 for an unknown dimension. The data need not fit the shape yet.
 Type read(const val& tensor, StringLease* strings) {
-  Type type(dtype_named(tensor["dtype"].as<std::string>()));
+  Type type(dtype_named(from_text(tensor["dtype"])));
   if (const val shape = tensor["shape"]; !shape.isUndefined()) {
     type.shape.emplace();
     for (size_t i = 0; i < length_of(shape); ++i) {
@@ -62,7 +57,7 @@ Type read(const val& tensor, StringLease* strings) {
   type.data = std::make_shared<Buffer>(uint64_t{length} * (is_text ? sizeof(uint32_t) : 1));
   if (!is_text) view_of(*type.data).call<void>("set", data);
   for (size_t i = 0; is_text && i < length; ++i) {
-    type.data->as<uint32_t>()[i] = strings->intern(data[i].as<std::string>());
+    type.data->as<uint32_t>()[i] = strings->intern(from_text(data[i]));
   }
   return type;
 }
@@ -105,18 +100,19 @@ const HostQuestion* question_of(Handle asker, const std::string& kind) {
   return question ? &*question : nullptr;
 }
 
-double get_question(Handle asker, const std::string& kind, val into) {
+double get_question(Handle asker, const val& kind, val into) {
   return guarded([&] {
-    const HostQuestion* question = question_of(asker, kind);
+    const HostQuestion* question = question_of(asker, from_text(kind));
     if (!question) return 0;
-    into.set("name", question->name);
+    into.set("name", to_text(question->name));
     into.set("operands", to_array(question->operands, describe));
     return 1;
   });
 }
 
-double answer(Handle asker, const std::string& kind, const val& tensors) {
+double answer(Handle asker, const val& class_name, const val& tensors) {
   return guarded([&] {
+    const std::string kind = from_text(class_name);
     if (kind == "Run") {
       Run& run = *object_at<Run>(asker);
       run.answer(read_all(tensors, &run.strings()));

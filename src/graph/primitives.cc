@@ -90,7 +90,8 @@ Types infer(const Call& call) {
 std::optional<Types> try_infer(const Call& call) {
   try {
     return infer(call);
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (error.code == ErrorCode::OutOfMemory) throw;
     return std::nullopt;
   }
 }

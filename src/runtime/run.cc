@@ -48,6 +48,29 @@ struct Run::State {
     return true;
   }
 
+  /// A run that fails may have taken all the memory that there is, which other models need.
+  template <class Work>
+  auto releasing_on_failure(Work work) {
+    try {
+      return work();
+    } catch (...) {
+      release();
+      throw;
+    }
+  }
+
+  void release() {
+    execution.release();
+    context.scheduler = Scheduler();
+    context.containers = Containers();
+    context.profiler.reset();
+    for (Input& input : inputs) {
+      input.memory = Buffer();
+      input.items = Items();
+      input.is_set = false;
+    }
+  }
+
   std::shared_ptr<Program> program;
   RunContext context;
   Execution execution;
@@ -66,7 +89,7 @@ std::span<std::byte> Run::set_input(size_t index, DType dtype, std::span<const i
   State::Input& input = state_->inputs[index];
   input.is_set = false;
   const size_t bytes = check_input(state_->port(index), dtype, shape, length);
-  input.memory.reserve(bytes);
+  state_->releasing_on_failure([&] { input.memory.reserve(bytes); });
   Argument& argument = state_->execution.arguments[index];
   argument.dtype = dtype;
   argument.shape.assign(shape.begin(), shape.end());
@@ -129,12 +152,14 @@ void Run::start(const RunOptions& options) {
   context.scheduler.set_threads(std::max<size_t>(options.threads, 1));
   context.profiler.reset();
   if (options.profile) context.profiler.emplace();
-  stream ? stream->start(options.outputs) : state_->execution.start(options.outputs);
+  state_->releasing_on_failure(
+      [&] { stream ? stream->start(options.outputs) : state_->execution.start(options.outputs); });
 }
 
 bool Run::advance(Deadline deadline) {
   state_->context.scheduler.set_deadline(deadline);
-  return state_->stream ? state_->stream->advance() : state_->execution.advance();
+  return state_->releasing_on_failure(
+      [&] { return state_->stream ? state_->stream->advance() : state_->execution.advance(); });
 }
 
 const HostQuestion* Run::question() const {

@@ -1,6 +1,6 @@
 // Small models whose results are plain to see.
-import { node, writeModel } from '../support/onnx-writer.ts';
-import { vector } from '../support/tensors.ts';
+import { type Dimension, node, writeModel } from '../support/onnx-writer.ts';
+import { type DType, vector } from '../support/tensors.ts';
 
 /** sum = a + b, over a named length. */
 export const addModel = writeModel({
@@ -9,7 +9,7 @@ export const addModel = writeModel({
   outputs: { sum: ['float32', ['n']] },
 });
 
-export const identityModel = (dtype, shape, input = 'x', output = 'y') =>
+export const identityModel = (dtype: DType, shape: Dimension[], input = 'x', output = 'y') =>
   writeModel({
     opset: 24,
     inputs: { [input]: [dtype, shape] },

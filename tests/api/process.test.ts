@@ -93,6 +93,25 @@ test("a dead worker's models are ENGINE_FAILED, and the next load starts anew", 
   expect(await reported(program)).toEqual(['ENGINE_FAILED', 'ENGINE_FAILED', 3]);
 });
 
+test('a message that cannot be read is ENGINE_FAILED, and the next load starts anew', async () => {
+  const program = `
+    const model = await load(powerModel);
+    const running = model.run({ p1: rotation(4096) });
+    workers[0].emit('messageerror', new Error('no room'));
+    report(await codeOf(running), await load(addModel).then(add));`;
+  expect(await reported(program)).toEqual(['ENGINE_FAILED', 3]);
+});
+
+test("a stream's run that waits for a worker which dies is ENGINE_FAILED", async () => {
+  const program = `
+    const stream = (await load(powerModel)).stream();
+    const calls = [stream.run({ p1: rotation(4096) }), stream.state()];
+    const codes = Promise.all(calls.map(codeOf));
+    workers[0].terminate();
+    report(...(await codes));`;
+  expect(await reported(program)).toEqual(['ENGINE_FAILED', 'ENGINE_FAILED']);
+});
+
 test('a trap is ENGINE_FAILED for every model, and the next load starts anew', async () => {
   const program = `
     let armed = false;

@@ -1,5 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { POWER, unknownOperatorModel } from '../api/models.ts';
+import { loopModel } from '../endurance/workloads.ts';
 import { browser, ISOLATED, serve, visit } from './site.ts';
 
 const MODULES = `
@@ -18,6 +19,7 @@ async function openPage(isolated) {
   const files = {
     '/index.html': `<!doctype html><link rel="icon" href="data:,"><script type="module">${MODULES}</script>`,
     '/own-worker.js': OWN_WORKER,
+    '/loop.onnx': loopModel,
     '/unknown.onnx': unknownOperatorModel,
   };
   const { origin, requests } = await serve({ files, headers: isolated ? ISOLATED : {} });
@@ -99,6 +101,18 @@ describe.each([
       const codes = ['FETCH_FAILED', 'INVALID_MODEL', 'UNSUPPORTED', 'ENGINE_FAILED', 'ABORTED'];
       expect(seen).toEqual([...codes, 'INVALID_INPUT', 'DISPOSED'].map((code) => [code, 3]));
       expect(problems).toEqual([]);
+    });
+
+    test('an endless loop and a run queued behind it can be aborted', async () => {
+      const { page } = await openPage(isolated);
+      const seen = await page.evaluate(async (options) => {
+        const model = await load('/loop.onnx', options);
+        const endless = (ms) =>
+          codeOf(model.run({ trips: [1e15] }, { signal: AbortSignal.timeout(ms) }));
+        const codes = await Promise.all([endless(40), endless(10)]);
+        return [...codes, Number((await model.run({ trips: [3] })).count.data[0])];
+      }, options);
+      expect(seen).toEqual(['ABORTED', 'ABORTED', 3]);
     });
 
     test('a long run shares the engine, can be aborted, and the model runs again', async () => {

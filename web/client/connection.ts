@@ -46,6 +46,9 @@ export class Connection {
       event.preventDefault();
       connection.close(asSiskinError(event, 'ENGINE_FAILED', 'the worker died'));
     };
+    // There is no telling which call it was for.
+    worker.onmessageerror = () =>
+      connection.close(new SiskinError('ENGINE_FAILED', 'a message from the worker was lost.'));
     worker.postMessage({ engine });
     return connection;
   }

@@ -16,7 +16,7 @@ export interface Bindings {
   /** Gives the model, or 0 while there is work left. */
   advanceLoader(loader: number, ms: number): number;
   destroyLoader(loader: number): void;
-  describeModel(model: number): Ports;
+  describeModel(model: number, into: Ports): number;
   destroyModel(model: number): void;
 
   /** Each `advance` sets `into.result` once the work is complete. */
@@ -43,7 +43,7 @@ export interface Bindings {
   /** Makes the run a stream. The list has each carried input with its output. */
   carry(run: number, pairs: number): number;
   commitRun(run: number): void;
-  describeSteps(run: number): ProfileStep[];
+  describeSteps(run: number, into: { steps: ProfileStep[] }): number;
   destroyRun(run: number): void;
 
   /** These four hold numbers as bytes. What the getters give is a view of the engine's memory. */
@@ -56,6 +56,10 @@ export interface Bindings {
     into: { name: string; operands: Question['inputs'] },
   ): number;
   answer(asker: number, kind: Asker, tensors: BoxedTensor[]): number;
+
+  /** For tests and benchmarks; see bindings/heap.cc. */
+  allocatedBytes(): number;
+  refuseAllocations(after: number, count: number): number;
 
   PThread: {
     unusedWorkers: unknown[];

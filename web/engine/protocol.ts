@@ -146,6 +146,8 @@ export interface Endpoint {
   postMessage(message: unknown, transfer?: Transferable[]): void;
   // biome-ignore lint/suspicious/noExplicitAny: each side knows what the other sends
   onmessage: ((event: MessageEvent<any>) => void) | null;
+  /** A message arrived that could not be rebuilt on this side, as for want of memory. */
+  onmessageerror?: ((event: MessageEvent) => void) | null;
 }
 
 export interface WorkerHandle extends Endpoint {

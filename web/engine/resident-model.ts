@@ -13,6 +13,7 @@ import type { Instance } from './instance.ts';
 import type {
   OpenRequest,
   Ports,
+  ProfileStep,
   RawInput,
   RawOutput,
   ResetRequest,
@@ -53,7 +54,7 @@ export class ResidentModel {
     if (!this.#model) return undefined;
     bindings.destroyLoader(this.#loader);
     this.#loader = 0;
-    this.ports = bindings.describeModel(this.#model);
+    instance.check(bindings.describeModel(this.#model, this.ports));
     this.#arguments = [...this.ports.inputs, ...(this.ports.variables ?? [])];
     this.#inputDtypes = this.#arguments.map((_, i) => bindings.inputDtype(this.#model, i));
     return this.ports;
@@ -158,6 +159,12 @@ export class ResidentModel {
     }
     if (this.#isStream) this.#instance.bindings.commitRun(run);
     return results;
+  }
+
+  steps(run: number): ProfileStep[] {
+    const profile = { steps: [] };
+    this.#instance.check(this.#instance.bindings.describeSteps(run, profile));
+    return profile.steps;
   }
 
   #unbox(run: number, index: number): Box {

@@ -200,7 +200,7 @@ export class Service {
       }
       if (!model.advance(run, ms)) return this.#consult(model, run);
       if (request.op === 'profile') {
-        this.#host.reply({ id, result: this.#instance.bindings.describeSteps(run) });
+        this.#host.reply({ id, result: model.steps(run) });
       } else {
         const result = model.results(run, request.outputs);
         // Most small runs have nothing to return, and each field of a message costs time.

@@ -11,6 +11,12 @@ export function serve(port: Endpoint, spawn: Spawn): void {
     if (event.data.engine) serveEngine(port, spawn, event.data.engine);
     else servePoolThread(port, event);
   };
+  port.onmessageerror = () =>
+    port.postMessage({
+      id: 0,
+      code: 'ENGINE_FAILED',
+      message: 'a message to the worker was lost.',
+    });
   port.postMessage('listening');
 }
 

@@ -9,6 +9,7 @@ export function asEndpoint(port: MessagePort | Worker): Endpoint {
     onmessage: null,
   };
   port.on('message', (data) => endpoint.onmessage?.({ data } as MessageEvent));
+  port.on('messageerror', (data) => endpoint.onmessageerror?.({ data } as MessageEvent));
   return endpoint;
 }
 

@@ -71,6 +71,14 @@ void Execution::restart() {
   owner_ = nullptr;
 }
 
+void Execution::release() {
+  segments_.clear();
+  earlier_.clear();
+  arena_ = Buffer();
+  owner_ = nullptr;
+  owners_.clear();
+}
+
 void Execution::enter_next_segment() {
   const Segment& done = *segments_.back();
   key_.assign(1, 'n');

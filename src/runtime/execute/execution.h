@@ -54,6 +54,8 @@ class Execution {
   void restart();
   /// Returns true when done, and false when it paused.
   bool advance();
+  /// Frees the memory of its values.
+  void release();
   [[nodiscard]] OutputView result(size_t index) const;
   /// The result's bytes then only refer to its elements.
   [[nodiscard]] bool is_growing(size_t index) const;

@@ -29,7 +29,8 @@ Types foreseen_results(const Region& body, std::span<const Argument> arguments) 
     try {
       const Types results = infer(Call(node->attrs(), inputs, node->regions()));
       for (size_t i = 0; i < results.size(); ++i) refined[node->output(i).identity()] = results[i];
-    } catch (const Error&) {
+    } catch (const Error& error) {
+      if (error.code == ErrorCode::OutOfMemory) throw;
       // A body that never runs need not fit its arguments.
       break;
     }
