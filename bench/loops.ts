@@ -7,7 +7,7 @@ import { runScript } from '../scripts/command.ts';
 import { formatTable } from '../scripts/table.ts';
 import { node, writeModel } from '../tests/support/onnx-writer.ts';
 import { countingLoop, lstmAsLoop } from './loop-networks.ts';
-import { median } from './statistics.ts';
+import { takeTurns } from './turns.ts';
 
 const STEPS = 1000;
 const TRIPS = 100_000;
@@ -18,8 +18,7 @@ const SIZES = [
   { batch: 1, inputs: 256, units: 256 },
   { batch: 8, inputs: 64, units: 64 },
 ];
-const WARM_UP_ROUNDS = 4;
-const ROUNDS = 11;
+const TURNS = { warmUpRounds: 4, rounds: 11 };
 
 type Run = () => Promise<ArrayLike<number>>;
 
@@ -37,19 +36,6 @@ async function built(
   const y = make(b, b.input('x', { dataType: x.dtype, shape: x.shape }));
   const model = await load(b.build({ y }), { worker: false, threads: 1 });
   return async () => model.runSync({ x }).y?.data as Float32Array;
-}
-
-/** Each one's median milliseconds. They take turns, so a machine's drift hits all alike. */
-async function race(runs: Run[]): Promise<number[]> {
-  const laps = runs.map((run) => ({ run, times: [] as number[] }));
-  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
-    for (const { run, times } of round % 2 ? laps.toReversed() : laps) {
-      const start = performance.now();
-      await run();
-      times.push(performance.now() - start);
-    }
-  }
-  return laps.map(({ times }) => median(times.slice(WARM_UP_ROUNDS)));
 }
 
 async function lstmRow({ batch, inputs, units }: (typeof SIZES)[number]): Promise<string[]> {
@@ -85,7 +71,7 @@ async function lstmRow({ batch, inputs, units }: (typeof SIZES)[number]): Promis
     if (!expected.every((value, i) => Math.abs(value - (got[i] as number)) < 1e-4))
       throw new Error("The result differs from onnxruntime-web's.");
   }
-  const times = (await race([loop, layer, peer])) as [number, number, number];
+  const times = (await takeTurns([loop, layer, peer], TURNS)) as [number, number, number];
   await session.release();
   const speedUp = `${(times[2] / times[0]).toFixed(2)}×`;
   return [`${batch} × ${inputs} → ${units}`, ...times.map((ms) => ms.toFixed(2)), speedUp];
@@ -103,6 +89,6 @@ await runScript(async () => {
     countingLoop,
   );
   if ((await count())[0] !== TRIPS) throw new Error('The loop miscounts.');
-  const [ms] = (await race([count])) as [number];
+  const [ms] = (await takeTurns([count], TURNS)) as [number];
   console.log(`\nA trip of a loop that adds 1: ${((1000 * ms) / TRIPS).toFixed(3)} µs`);
 });

@@ -14,7 +14,7 @@ import { withStage } from './stage.ts';
 import { measureStartup, startupModels } from './startup.ts';
 import { targetModels } from './targets.ts';
 
-const PARTS = ['latency', 'download', 'startup', 'overhead', 'sweep'];
+const PARTS = ['latency', 'download', 'startup', 'overhead', 'ways-in', 'sweep'];
 
 const usage = `Measures siskin against onnxruntime-web and LiteRT.js, and checks each target.
 
@@ -34,9 +34,9 @@ function describeMachine(): Promise<Results> {
   }));
 }
 
-/** It runs in a Node that has relaxed SIMD. */
-async function measureSweep() {
-  const args = ['--import', 'tsx', 'bench/sweep/sweep.ts', '--json'];
+/** Runs a part in a Node that has relaxed SIMD. */
+async function measureInNode(script: string) {
+  const args = ['--import', 'tsx', script, '--json'];
   return JSON.parse(await capture(await nodeBinary(24), args));
 }
 
@@ -77,7 +77,8 @@ await runScript(async () => {
   if (parts.includes('download')) results.download = await downloadSize();
   if (parts.includes('startup')) results.startup = await measureStartup(modelsOr(startupModels));
   if (parts.includes('overhead')) results.overhead = await measureOverhead();
-  if (parts.includes('sweep')) results.sweep = await measureSweep();
+  if (parts.includes('ways-in')) results.waysIn = await measureInNode('bench/ways-in.ts');
+  if (parts.includes('sweep')) results.sweep = await measureInNode('bench/sweep/sweep.ts');
 
   if (!values.quick) await keepResults(results);
   console.log(values.json ? JSON.stringify(results, null, 2) : `\n${formatResults(results)}`);

@@ -7,6 +7,7 @@ import type { Startup } from './startup.ts';
 import { geometricMean, gigaflopsPerSecond } from './statistics.ts';
 import type { SweepResult } from './sweep/sweep.ts';
 import { usesIntegers, type Verdict, verdicts } from './targets.ts';
+import type { WayIn } from './ways-in.ts';
 
 export const formatMs = (ms: number) => ms.toFixed(ms < 1 ? 3 : ms < 10 ? 2 : 1);
 const formatRatio = (ratio: number) => (Number.isNaN(ratio) ? '' : `${ratio.toFixed(2)}×`);
@@ -73,6 +74,13 @@ function overheadTable(results: Overhead[]): string {
   );
 }
 
+export function formatWays(results: WayIn[]): string {
+  return microsecondTable(
+    'model and interface',
+    results.map(({ name, peer, ours }) => [name, peer, ours]),
+  );
+}
+
 export function formatSweep(results: SweepResult[], count: number): string {
   const ratios = results.map(({ ratio }) => ratio);
   const slower = ratios.filter((ratio) => ratio < 1).length;
@@ -88,7 +96,7 @@ export function formatSweep(results: SweepResult[], count: number): string {
 }
 
 export function formatResults(results: Results): string {
-  const { machine, limit = Number.NaN, latency = [], startup, overhead, sweep } = results;
+  const { machine, limit = Number.NaN, latency = [], startup, overhead, waysIn, sweep } = results;
   const rows = verdicts(results);
   const sections = [
     rows.length > 0 && ['Targets', targetTable(rows)],
@@ -101,6 +109,7 @@ export function formatResults(results: Results): string {
     ]),
     startup && ['First result and peak memory', startupTable(startup)],
     overhead && ['What a call costs', overheadTable(overhead)],
+    waysIn && ['Ways in', formatWays(waysIn)],
     sweep && ['Single operators', formatSweep(sweep, 12)],
   ];
   return [

@@ -6,6 +6,7 @@ import type { Measurement } from './measure.ts';
 import type { Overhead } from './overhead.ts';
 import type { Startup } from './startup.ts';
 import type { SweepResult } from './sweep/sweep.ts';
+import type { WayIn } from './ways-in.ts';
 
 export interface Results {
   machine?: string;
@@ -16,6 +17,7 @@ export interface Results {
   download?: number;
   startup?: Startup[];
   overhead?: Overhead[];
+  waysIn?: WayIn[];
   /** The worst first. */
   sweep?: SweepResult[];
 }

@@ -8,6 +8,7 @@ import { node, writeModel } from '../../tests/support/onnx-writer.ts';
 import { checkAgreement } from '../agreement.ts';
 import { mapValues, type Outputs } from '../page/engine.ts';
 import { formatSweep } from '../report.ts';
+import { takeTurns } from '../turns.ts';
 import { type Case, cases, type Operand } from './cases.ts';
 
 export interface SweepResult {
@@ -18,9 +19,7 @@ export interface SweepResult {
   ratio: number;
 }
 
-const WARM_UP_MS = 25;
-const TURN_MS = 4;
-const ROUNDS = 5;
+const TURNS = { warmUpRounds: 5, rounds: 7, turnMs: 5 };
 
 function tensorOf({ shape, dtype = 'float32', range = [-1, 1], values }: Operand, seed: number) {
   const tensor = seededInputs([{ name: 'x', dtype, shape, range }], seed).x as SeededTensor;
@@ -49,34 +48,21 @@ function modelOf({ op, operands, attributes, outputs = 1 }: Case) {
   return { bytes, inputs };
 }
 
-async function microseconds(run: () => Promise<unknown>, turnMs: number) {
-  const start = performance.now();
-  let runs = 0;
-  for (; runs === 0 || performance.now() - start < turnMs; runs++) await run();
-  return (1000 * (performance.now() - start)) / runs;
-}
-
 async function measure(each: Case): Promise<SweepResult> {
   const { bytes, inputs } = modelOf(each);
   const model = await load(bytes, { worker: false, threads: 1 });
   const session = await InferenceSession.create(bytes, { logSeverityLevel: 3 });
   const feeds = mapValues(inputs, ({ dtype, data, shape }) => new Tensor(dtype, data, shape));
-  const sides = [() => model.run(inputs), () => session.run(feeds)].map((run) => ({
-    run: run as () => Promise<Record<string, { data: unknown }>>,
-    times: [] as number[],
-  }));
+  const sides = [() => model.run(inputs), () => session.run(feeds)];
   const outputs: Outputs[] = [];
-  for (const { run } of sides) {
-    outputs.push(mapValues(await run(), ({ data }) => data) as Outputs);
-    await microseconds(run, WARM_UP_MS);
+  for (const side of sides) {
+    const tensors: Record<string, { data: unknown }> = await side();
+    outputs.push(mapValues(tensors, ({ data }) => data) as Outputs);
   }
   checkAgreement(each.name, outputs[0] as Outputs, outputs[1] as Outputs);
-  for (let round = 0; round < ROUNDS; round++) {
-    for (const { run, times } of sides) times.push(await microseconds(run, TURN_MS));
-  }
+  const [ours = 0, peer = 0] = (await takeTurns(sides, TURNS)).map((ms) => 1000 * ms);
   model.dispose();
   await session.release();
-  const [ours = 0, peer = 0] = sides.map(({ times }) => Math.min(...times));
   return { name: each.name, ours, peer, ratio: peer / ours };
 }
 

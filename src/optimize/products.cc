@@ -153,10 +153,12 @@ Value repeat_multiplied_channels(Builder& b, const Node& conv) {
       conv.input(0).dim(-1) != attrs.groups) {
     return {};
   }
-  Ints sources = count_from(0, weights->front());
-  for (int64_t& channel : sources) channel /= weights->front() / attrs.groups;
-  attrs.groups = weights->front();
-  return b.add(attrs, {b.gather(conv.input(0), b.ints(sources), -1), conv.input(1), conv.input(2)});
+  const Value repeated = b.broadcast(b.unsqueeze(conv.input(0), {-1}),
+                                     b.ints({weights->front() / attrs.groups}));
+  Ints merged(weights->size(), 0);
+  merged.back() = attrs.groups = weights->front();
+  return b.add(attrs, {b.reshape(repeated, merged, ReshapeMode::CopyZeros), conv.input(1),
+                       conv.input(2)});
 }
 
 // Packing swaps the last two axes for nothing, and what remains of the transpose moves whole rows.

@@ -36,11 +36,16 @@ function fromValues(port: TensorInfo, values: ArrayLike<unknown>, shape?: number
 }
 
 function areFlags(bytes: Uint8Array): boolean {
-  const count = bytes.byteOffset % 4 === 0 ? bytes.length >> 2 : 0;
-  const words = count > 64 ? new Int32Array(bytes.buffer, bytes.byteOffset, count) : [];
+  const count = bytes.byteOffset % 4 === 0 ? 4 * (bytes.length >>> 4) : 0;
   let seen = 0;
-  for (let at = 0; at < words.length; at++) seen |= words[at] as number;
-  for (let at = 4 * words.length; at < bytes.length; at++) seen |= bytes[at] as number;
+  if (count > 0) {
+    const words = new Int32Array(bytes.buffer, bytes.byteOffset, count);
+    for (let at = 0; at < count; at += 4) {
+      seen |= (words[at] as number) | (words[at + 1] as number);
+      seen |= (words[at + 2] as number) | (words[at + 3] as number);
+    }
+  }
+  for (let at = 4 * count; at < bytes.length; at++) seen |= bytes[at] as number;
   return (seen & ~0x01010101) === 0;
 }
 

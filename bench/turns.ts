@@ -1,0 +1,29 @@
+// Timing in Node, where the sides take turns so that a machine's drift hits all alike.
+import { median } from './statistics.ts';
+
+export interface Turns {
+  warmUpRounds: number;
+  rounds: number;
+  /** A turn repeats its side for at least this long. */
+  turnMs?: number;
+}
+
+async function meanMs(side: () => unknown, turnMs: number): Promise<number> {
+  const start = performance.now();
+  let runs = 0;
+  for (; runs === 0 || performance.now() - start < turnMs; runs++) await side();
+  return (performance.now() - start) / runs;
+}
+
+/** Each side's median milliseconds. */
+export async function takeTurns(
+  sides: (() => unknown)[],
+  { warmUpRounds, rounds, turnMs = 0 }: Turns,
+): Promise<number[]> {
+  const laps = sides.map((side) => ({ side, times: [] as number[] }));
+  for (let round = 0; round < warmUpRounds + rounds; round++) {
+    for (const { side, times } of round % 2 ? laps.toReversed() : laps)
+      times.push(await meanMs(side, turnMs));
+  }
+  return laps.map(({ times }) => median(times.slice(warmUpRounds)));
+}
