@@ -2,6 +2,8 @@
 
 #include <cstddef>
 
+#include "base/function_ref.h"
+
 namespace siskin {
 
 /// Makes the engine's one pool `threads` strong, the calling thread included. The host must have
@@ -9,8 +11,12 @@ namespace siskin {
 void resize_thread_pool(size_t threads);
 size_t thread_pool_size();
 
-/// Calls `body(context, thread)` once for each `thread` below `threads`, at the same time where the
-/// pool allows, and rethrows the first error of any of them.
-void run_on_threads(size_t threads, void (*body)(void* context, size_t thread), void* context);
+/// Calls `body(0)`, and meanwhile `body(thread)` on each other thread below `threads` that comes in
+/// time, so any one call must be able to do all the work. Rethrows the first error of any of them.
+void run_on_threads(size_t threads, FunctionRef<void(size_t thread)> body);
+
+/// Keeps the pool's threads at hand while `lead` runs on this one. Its calls of `run_on_threads`
+/// then never wait for a thread that the system has set aside between two of them.
+void with_threads_at_hand(size_t threads, FunctionRef<void()> lead);
 
 }  // namespace siskin

@@ -157,9 +157,11 @@ void Run::start(const RunOptions& options) {
 }
 
 bool Run::advance(Deadline deadline) {
-  state_->context.scheduler.set_deadline(deadline);
-  return state_->releasing_on_failure(
-      [&] { return state_->stream ? state_->stream->advance() : state_->execution.advance(); });
+  return state_->releasing_on_failure([&] {
+    return state_->context.scheduler.run_until(deadline, [&] {
+      return state_->stream ? state_->stream->advance() : state_->execution.advance();
+    });
+  });
 }
 
 const HostQuestion* Run::question() const {

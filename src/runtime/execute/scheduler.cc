@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <utility>
 
 #include "base/thread_pool.h"
 
@@ -55,9 +56,14 @@ size_t items_in(double nanoseconds, double each, size_t most) {
 
 }  // namespace
 
-void Scheduler::set_deadline(Deadline deadline) {
+bool Scheduler::run_until(Deadline deadline, FunctionRef<bool()> advance) {
   deadline_ = deadline;
   unclocked_ = 0;
+  // Work that was shared last time is likely to be again.
+  if (!std::exchange(has_shared_, false)) return advance();
+  bool is_done = false;
+  with_threads_at_hand(threads_, [&] { is_done = advance(); });
+  return is_done;
 }
 
 void Scheduler::reserve_local(uint64_t bytes) {
@@ -98,9 +104,8 @@ size_t Scheduler::run_slice(const Phase& phase, Frame frame, size_t begin) {
   SharedSlice slice{
       &phase,       frame, local_bytes_, threads, items_in(kChunkNanoseconds, each, items),
       shares.data()};
-  run_on_threads(
-      threads, [](void* shared, size_t thread) { static_cast<SharedSlice*>(shared)->work(thread); },
-      &slice);
+  has_shared_ = true;
+  run_on_threads(threads, [&](size_t thread) { slice.work(thread); });
   return begin + items;
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "base/deadline.h"
+#include "base/function_ref.h"
 #include "kernels/kernel.h"
 
 namespace siskin {
@@ -12,7 +13,8 @@ namespace siskin {
 class Scheduler {
  public:
   void set_threads(size_t threads) { threads_ = threads; }
-  void set_deadline(Deadline deadline);
+  /// Returns what `advance` does, which runs slices until it is done or should pause.
+  bool run_until(Deadline deadline, FunctionRef<bool()> advance);
   /// Makes each thread's own memory at least this large.
   void reserve_local(uint64_t bytes);
 
@@ -29,6 +31,7 @@ class Scheduler {
   bool is_past_deadline();
 
   size_t threads_ = 1;
+  bool has_shared_ = false;
   Deadline deadline_ = Deadline::never();
   double unclocked_ = 0;
   Buffer local_;
