@@ -74,5 +74,5 @@ export function valuesOf({ dtype, data }: Tensor): ArrayLike<Element> {
   const bits = data as Uint16Array;
   if (dtype === 'bfloat16')
     return new Float32Array(new Uint32Array(bits).map((x) => x << 16).buffer);
-  return new Float32Array(bits).map((x) => FLOAT16_VALUES[x]);
+  return new Float32Array(bits).map((x) => FLOAT16_VALUES[x] ?? NaN);
 }
