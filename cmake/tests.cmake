@@ -4,3 +4,7 @@ add_executable(siskin_tests ${sources})
 target_include_directories(siskin_tests PRIVATE tests/cpp)
 target_precompile_headers(siskin_tests PRIVATE ${standard_headers} <random> <gtest/gtest.h>)
 target_link_libraries(siskin_tests PRIVATE siskin GTest::gmock GTest::gtest_main)
+
+add_executable(siskin_fuzz tests/fuzz/target.cc)
+target_link_options(siskin_fuzz PRIVATE -fsanitize=fuzzer)
+target_link_libraries(siskin_fuzz PRIVATE siskin)

@@ -47,6 +47,18 @@ async function build(configuration: Configuration, targets: string[]): Promise<s
   return folder;
 }
 
+function ccacheSettings(compiler: string) {
+  return {
+    CCACHE_DIR: join(cacheRoot, 'objects'),
+    CCACHE_BASEDIR: projectRoot,
+    CCACHE_COMPILERTYPE: 'clang',
+    CCACHE_COMPILERCHECK: `string:${compiler}`,
+    CCACHE_DEPEND: '1',
+    CCACHE_SLOPPINESS: 'pch_defines,time_macros',
+    CCACHE_MAXSIZE: '2G',
+  };
+}
+
 /** Builds one WebAssembly engine and returns its build folder. */
 export async function buildEngine(
   simd: Simd,
@@ -65,27 +77,24 @@ export async function buildEngine(
       SISKIN_SIMD: simd,
       SISKIN_QUICK_LINK: quickLink ? 'ON' : 'OFF',
     },
-    env: {
-      ...env,
-      CCACHE_DIR: join(cacheRoot, 'objects'),
-      CCACHE_BASEDIR: projectRoot,
-      CCACHE_COMPILERTYPE: 'clang',
-      CCACHE_COMPILERCHECK: `string:${root} ${version}`,
-      CCACHE_DEPEND: '1',
-      CCACHE_SLOPPINESS: 'pch_defines,time_macros',
-      CCACHE_MAXSIZE: '1G',
-    },
+    env: { ...env, ...ccacheSettings(`${root} ${version}`) },
   };
   return build(configuration, targets);
 }
 
-/** Builds natively under sanitizers, by default the C++ tests, and returns the build folder. */
+/** Builds natively under sanitizers, by default the C++ tests and the fuzzer, and returns the build folder. */
 export async function buildNative(targets: string[] = []) {
   const prefix = await nativeTools();
+  const { ccache = '' } = await buildTools();
   const variables = {
+    CMAKE_C_COMPILER_LAUNCHER: ccache,
+    CMAKE_CXX_COMPILER_LAUNCHER: ccache,
     CMAKE_C_COMPILER: join(prefix, 'bin/clang'),
     CMAKE_CXX_COMPILER: join(prefix, 'bin/clang++'),
     CMAKE_PREFIX_PATH: prefix,
   };
-  return build({ folder: join(buildRoot, 'native'), variables, env: {} }, targets);
+  return build(
+    { folder: join(buildRoot, 'native'), variables, env: ccacheSettings(prefix) },
+    targets,
+  );
 }

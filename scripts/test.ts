@@ -1,4 +1,4 @@
-import { runScript } from './command.ts';
+import { run, runScript } from './command.ts';
 import { buildPackage } from './package.ts';
 import { runGoogleTest, runJest } from './test-runners.ts';
 import { chromiumBinary } from './toolchain/chromium.ts';
@@ -14,5 +14,8 @@ await runScript(async () => {
   await nodeBinary(20);
   await buildPackage();
   if (!slow && jestArgs.length === 0) await runGoogleTest();
+  if (slow && jestArgs.length === 0) {
+    await run(await nodeBinary(24), ['tests/fuzz/fuzz.ts', '--replay']);
+  }
   await runJest(jestArgs, { slow });
 });

@@ -58,12 +58,20 @@ void FlatBuffer::refuse_as_corrupt() const {
   refuse("the graph that starts at byte {} is truncated or corrupt", {offset_});
 }
 
+void FlatBuffer::refuse_unverified(flatbuffers::Verifier& verifier) const {
+  // A verifier that has failed keeps its depth and its count of tables.
+  if (verifier.VerifyComplexity()) refuse_as_corrupt();
+  fail(ErrorCode::LimitExceeded,
+       "the {} file's graphs are nested more than {} deep, or repeat far past its own size",
+       {format_, kMaxNesting});
+}
+
 flatbuffers::Verifier FlatBuffer::make_verifier() {
   const std::span<const std::byte> all = bytes();
   flatbuffers::Verifier::Options options;
   options.max_depth = kTablesPerGraph * (kMaxNesting + 4);
   // A table takes four bytes or more, so only one that is shared over and over passes this.
-  options.max_tables = static_cast<flatbuffers::uoffset_t>(all.size() / 2);
+  options.max_tables = static_cast<flatbuffers::uoffset_t>(all.size() / 2 + 2);
   return flatbuffers::Verifier(reinterpret_cast<const uint8_t*>(all.data()), all.size(), options);
 }
 
@@ -72,7 +80,10 @@ uint64_t FlatBuffer::offset_of(const void* inside) {
 }
 
 void FlatBuffer::spend(uint64_t bytes) {
-  if (bytes > budget_) refuse("it repeats its names and lists far past its own size");
+  if (bytes > budget_) {
+    fail(ErrorCode::LimitExceeded, "the {} file repeats its names and lists far past its own size",
+         {format_});
+  }
   budget_ -= bytes;
 }
 

@@ -16,7 +16,20 @@ namespace siskin {
 class FlatBuffer {
  public:
   /// How a field of an options table is stored.
-  enum class Slot : uint8_t { Byte, Int, UInt, Long, Float, Text, Ints, UInts, Longs, Floats, Bytes, UShorts };
+  enum class Slot : uint8_t {
+    Byte,
+    Int,
+    UInt,
+    Long,
+    Float,
+    Text,
+    Ints,
+    UInts,
+    Longs,
+    Floats,
+    Bytes,
+    UShorts
+  };
 
   /// `format` names the kind of file in messages. Fails if the range leaves the file.
   FlatBuffer(const ByteSource& file, uint64_t offset, uint64_t size, const char* format);
@@ -27,7 +40,7 @@ class FlatBuffer {
   template <class Root>
   const Root& verified_root() {
     flatbuffers::Verifier verifier = make_verifier();
-    if (!verifier.VerifyBuffer<Root>(nullptr)) refuse_as_corrupt();
+    if (!verifier.VerifyBuffer<Root>(nullptr)) refuse_unverified(verifier);
     return *flatbuffers::GetRoot<Root>(bytes().data());
   }
 
@@ -55,6 +68,7 @@ class FlatBuffer {
  private:
   flatbuffers::Verifier make_verifier();
   [[noreturn]] void refuse_as_corrupt() const;
+  [[noreturn]] void refuse_unverified(flatbuffers::Verifier& verifier) const;
   Ints ints(const void* list, DType dtype);
 
   const ByteSource& file_;

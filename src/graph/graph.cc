@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "graph/axes.h"
+#include "graph/import_budget.h"
 #include "graph/primitives.h"
 
 namespace siskin {
@@ -127,6 +128,7 @@ std::vector<bool> Region::drop_unused_captures() {
 
 Node& Region::insert(Node& before, Attrs attrs, const Values& inputs, std::vector<Type> outputs,
                      std::vector<std::unique_ptr<Region>> regions) {
+  ImportBudget::spend_node();
   Node& node = *new Node(std::move(attrs));
   link(node, before);
   node.regions_ = std::move(regions);

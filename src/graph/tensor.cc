@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/limits.h"
 #include "graph/elements.h"
+#include "graph/import_budget.h"
 
 namespace siskin {
 
@@ -27,8 +28,9 @@ size_t byte_size(DType dtype, std::span<const int64_t> shape) {
 }
 
 Tensor Tensor::allocate(DType dtype, Ints shape) {
-  auto buffer = std::make_shared<Buffer>(byte_size(dtype, shape));
-  return {dtype, std::move(shape), std::move(buffer)};
+  const size_t bytes = byte_size(dtype, shape);
+  ImportBudget::spend_bytes(bytes);
+  return {dtype, std::move(shape), std::make_shared<Buffer>(bytes)};
 }
 
 Tensor Tensor::from_ints(DType dtype, Ints shape, std::span<const int64_t> elements) {

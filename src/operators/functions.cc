@@ -13,7 +13,7 @@ std::string key_of(const SourceNode& node) {
                 {node.domain.size(), node.op.size(), node.domain, node.op, node.overload});
 }
 
-constexpr uint64_t kMostCopiedBytes = uint64_t{1} << 30;
+constexpr uint64_t kMostCopiedBytes = 256 << 20;
 
 }  // namespace
 
@@ -89,7 +89,7 @@ SourceNode Functions::resolve(const FunctionCall& call, const SourceNode& inner)
   }
   copied_bytes_ += resolved.name.size() + 8 * uint64_t{inner.inputs.size() + inner.outputs.size()};
   if (copied_bytes_ > kMostCopiedBytes) {
-    fail(ErrorCode::LimitExceeded, "the model's functions expand to more than 1 GB");
+    fail(ErrorCode::LimitExceeded, "the model's functions expand to more than 256 MB");
   }
   return resolved;
 }

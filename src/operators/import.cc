@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "formats/reader.h"
 #include "formats/siskin/reader.h"
+#include "graph/import_budget.h"
 #include "graph/ops/values.h"
 #include "graph/shapes/rules.h"
 #include "graph/strings.h"
@@ -163,6 +164,7 @@ struct Importer::State {
 
   std::unique_ptr<ByteSource> file;
   ImportOptions options;
+  ImportBudget budget;
   std::unique_ptr<Reader> reader;
   std::unique_ptr<SourceGraph> source;
   SourceIds results;
@@ -286,12 +288,15 @@ Importer::~Importer() = default;
 CustomOperators& Importer::custom_operators() const { return state_->context.custom; }
 saved::Readiness Importer::readiness() const { return state_->readiness; }
 const ByteSource& Importer::file() const { return *state_->file; }
+uint64_t Importer::file_bytes() const { return state_->budget.file_bytes(); }
 const SourceGraph* Importer::source() const { return state_->source.get(); }
 std::vector<std::string> Importer::missing() const { return state_->context.missing.features(); }
 
 std::optional<Graph> Importer::advance(Deadline deadline) {
   State& state = *state_;
   const StringLease::Scope scope(*state.strings);
+  const ImportBudget::Scope spending(state.budget);
+  ImportBudget::admit(*state.file);
   if (!state.source && !state.reader && !state.saved_reader && saved::has_signature(*state.file)) {
     expect_no_signature(state.options.signature);
     state.saved_reader.emplace(*state.file, state.graph);

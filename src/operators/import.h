@@ -46,6 +46,8 @@ class Importer {
 
   /// These are for inspection. `source` is null before the file is parsed, and for a .siskin file.
   [[nodiscard]] const ByteSource& file() const;
+  /// Of the file and its external data.
+  [[nodiscard]] uint64_t file_bytes() const;
   [[nodiscard]] const SourceGraph* source() const;
   [[nodiscard]] std::vector<std::string> missing() const;
 

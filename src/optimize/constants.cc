@@ -1,6 +1,7 @@
 #include "optimize/constants.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "optimize/quantization.h"
@@ -13,6 +14,8 @@ namespace {
 constexpr double kMostGrowth = 4;
 constexpr double kSmallBytes = 64 * 1024;
 constexpr double kSpareBytes = 64 * 1024 * 1024;
+constexpr double kSpareNanoseconds = 1e9;
+constexpr double kNanosecondsPerByte = 100;
 
 double bytes_of(const Type& type) {
   double bytes = static_cast<double>(bits_of(type.dtype)) / 8;
@@ -23,9 +26,14 @@ double bytes_of(const Type& type) {
 }  // namespace
 
 ConstantFolder::ConstantFolder(const Region& region, Evaluator evaluate)
-    : evaluate_(evaluate), growth_left_(kSpareBytes) {
+    : evaluate_(evaluate), growth_left_(kSpareBytes), nanoseconds_left_(kSpareNanoseconds) {
+  // Constants share their memory, as those of a function do between its calls.
+  std::unordered_map<const void*, size_t> uses;
   visit_nodes(region, [&](const Node& node) {
-    if (node.op() == Op::Constant) growth_left_ += kMostGrowth * bytes_of(node.output().type());
+    if (node.op() != Op::Constant || uses[node.output().type().data.get()]++ > 0) return;
+    const double bytes = bytes_of(node.output().type());
+    growth_left_ += kMostGrowth * bytes;
+    nanoseconds_left_ += kNanosecondsPerByte * bytes;
   });
 }
 
@@ -36,7 +44,7 @@ bool ConstantFolder::can_afford(const Node& node, const Types& results) {
     if (!input) continue;
     if (!input.is_constant()) return false;
     read += bytes_of(input.type());
-    if (input.has_one_use()) freed += bytes_of(input.type());
+    if (input.has_one_use() && input.type().data.use_count() == 1) freed += bytes_of(input.type());
   }
   double written = 0;
   for (const Type& type : results) {
@@ -58,7 +66,7 @@ Values ConstantFolder::fold(Builder& b, const Node& node, const Call& call, cons
     tensors = {*results[0].constant()};
   } else if (can_afford(node, results)) {
     try {
-      tensors = evaluate_(call, results);
+      tensors = evaluate_(call, results, nanoseconds_left_);
     } catch (const Error& error) {
       // Such as a division by zero, which is a fault only if a run gets there.
       if (error.code == ErrorCode::OutOfMemory) throw;

@@ -22,6 +22,8 @@ class ConstantFolder {
   Evaluator evaluate_;
   /// The bytes by which folding may still enlarge the model.
   double growth_left_;
+  /// By the kernels' estimates, and not by the clock, so that a file always folds alike.
+  double nanoseconds_left_;
 };
 
 }  // namespace siskin

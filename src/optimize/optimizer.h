@@ -11,8 +11,10 @@
 namespace siskin {
 
 /// Computes a call whose operands are all constant, or gives nothing. It is passed in because the
-/// optimizer knows no kernel.
-using Evaluator = std::optional<std::vector<Tensor>> (*)(const Call& call, const Types& results);
+/// optimizer knows no kernel. It takes the kernel's estimate of its time from `nanoseconds_left`,
+/// and gives nothing if that is too little.
+using Evaluator = std::optional<std::vector<Tensor>> (*)(const Call& call, const Types& results,
+                                                         double& nanoseconds_left);
 
 /// Runs the passes of `passes.cc` over a region, a slice of time per call.
 class Optimizer {

@@ -5,8 +5,14 @@
 #include "kernels/kernel.h"
 
 namespace siskin {
+namespace {
 
-std::optional<std::vector<Tensor>> evaluate(const Call& call, const Types& results) {
+constexpr uint64_t kMostWorkingBytes = 128 << 20;
+
+}  // namespace
+
+std::optional<std::vector<Tensor>> evaluate(const Call& call, const Types& results,
+                                            double& nanoseconds_left) {
   const Kernel kernel = kernel_for(call.op());
   if (!kernel.prepare || primitive(call.op()).is(kVaries)) return std::nullopt;
   std::vector<Tensor> operands(call.input_count());
@@ -33,6 +39,16 @@ std::optional<std::vector<Tensor>> evaluate(const Call& call, const Types& resul
   if (view && operands[0].bytes().size() == total_bytes) {
     return std::vector{Tensor{results[0].dtype, *results[0].sizes(), operands[0].buffer}};
   }
+
+  // No less than it takes to write the results and to fill the working memory.
+  auto nanoseconds =
+      static_cast<double>(total_bytes + builder.task.shared_bytes + builder.task.local_bytes);
+  if (builder.task.shared_bytes + builder.task.local_bytes > kMostWorkingBytes) return std::nullopt;
+  for (const Phase& phase : builder.task.phases) {
+    nanoseconds += static_cast<double>(phase.items) * phase.nanoseconds_per_item;
+  }
+  if (nanoseconds > nanoseconds_left) return std::nullopt;
+  nanoseconds_left -= nanoseconds;
 
   std::vector<Tensor> tensors;
   std::vector<std::byte*> outputs;

@@ -1,5 +1,6 @@
 #include "runtime/model.h"
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "base/error.h"
@@ -11,11 +12,18 @@
 namespace siskin {
 namespace {
 
+/// Each reader of a shared weight packs a copy of its own. Past this, kernels pack as they run.
+constexpr uint64_t kSparePackedBytes = 128 << 20;
+constexpr uint64_t kPackedBytesPerFileByte = 64;
+/// About the most that padding to a kernel's tile enlarges weights.
+constexpr uint64_t kMostPadding = 8;
+
 /// Packs weights one node at a time. An original goes as soon as no kernel reads it, so the packed
 /// copies mostly take over the memory of the originals.
 class Packer {
  public:
   std::vector<Instruction*> pending;
+  uint64_t bytes_left = 0;
 
   bool advance(Deadline deadline) {
     while (next_ < pending.size()) {
@@ -26,12 +34,25 @@ class Packer {
   }
 
  private:
+  [[nodiscard]] bool can_afford(const Node& node) const {
+    uint64_t bytes = 0;
+    for (const Value input : node.inputs()) {
+      if (!input || !input.type().data) continue;
+      // Its other dimensions may be of any size.
+      if (input.type().count() == 0) return false;
+      bytes += input.type().data->size();
+    }
+    return kMostPadding * bytes <= bytes_left;
+  }
+
   void pack(Instruction& instruction) {
     const Node& node = *instruction.node;
     const std::vector<const Type*> types = types_of(node.inputs());
     const Call call(node.attrs(), types);
-    if (!try_infer(call)) return;
+    if (!can_afford(node) || !try_infer(call)) return;
     instruction.packed = kernel_for(node.op()).pack(call);
+    if (instruction.packed)
+      bytes_left -= std::min<uint64_t>(bytes_left, instruction.packed->data.size());
     for (size_t i = 0; instruction.packed && i < node.inputs().size(); ++i) {
       const Value weights = node.input(i);
       if (!weights || ((instruction.packed->replaces >> i) & 1) == 0) continue;
@@ -83,6 +104,8 @@ std::optional<Model> Loader::advance(Deadline deadline) {
   if (state.compilation) {
     if (!state.compilation->advance(deadline)) return std::nullopt;
     program.graph = std::move(*state.compilation->graph);
+    state.packer.bytes_left =
+        kSparePackedBytes + kPackedBytesPerFileByte * state.compilation->importer.file_bytes();
     state.compilation.reset();
     for (size_t i = 0; i < program.graph.variables.size(); ++i) {
       const Value parameter = program.graph.body->parameter(program.graph.inputs.size() + i);

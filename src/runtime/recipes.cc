@@ -16,8 +16,9 @@ constexpr uint64_t kLeastSavedShare = 32;
 }  // namespace
 
 std::optional<std::vector<Tensor>> Recipes::evaluate_and_record(const Call& call,
-                                                                const Types& results) {
-  std::optional<std::vector<Tensor>> tensors = evaluate(call, results);
+                                                                const Types& results,
+                                                                double& nanoseconds_left) {
+  std::optional<std::vector<Tensor>> tensors = evaluate(call, results, nanoseconds_left);
   if (tensors && tensors->size() == 1) current->record(call, tensors->front());
   return tensors;
 }

@@ -16,7 +16,8 @@ class Recipes {
  public:
   /// An `Evaluator` that records into the book that is `current`.
   static std::optional<std::vector<Tensor>> evaluate_and_record(const Call& call,
-                                                                const Types& results);
+                                                                const Types& results,
+                                                                double& nanoseconds_left);
   static inline Recipes* current = nullptr;
 
   /// Replaces constants by the steps that made them, unless that would save next to nothing. Says

@@ -1,35 +1,5 @@
 // Writes version 1 .rten files by the schema's field numbers, for what rten-convert cannot make.
-import { Builder } from 'flatbuffers';
-
-/** A table is a list of fields. Each is undefined, a text, or a pair of a kind and a value. */
-type Table = (undefined | string | [kind: string, value: unknown])[];
-
-function writeTable(out: Builder, fields: Table): number {
-  const list = (items, add) => {
-    out.startVector(4, items.length, 4);
-    for (const item of items.toReversed()) add.call(out, item);
-    return out.endVector();
-  };
-  const offsets = fields.map((field) => {
-    if (typeof field === 'string') return out.createString(field);
-    const [kind, value] = field ?? [];
-    if (kind === 'table') return writeTable(out, value);
-    if (kind === 'tables')
-      return list(
-        value.map((each) => writeTable(out, each)),
-        out.addOffset,
-      );
-    if (kind === 'floats') return list(value, out.addFloat32);
-    return kind === 'ints' ? list(value, out.addInt32) : 0;
-  });
-  out.startObject(fields.length);
-  for (const [i, field] of fields.entries()) {
-    const add = { byte: out.addFieldInt8, int: out.addFieldInt32, float: out.addFieldFloat32 };
-    if (offsets[i]) out.addFieldOffset(i, offsets[i], 0);
-    else if (field) add[field[0]].call(out, i, field[1], null);
-  }
-  return out.endObject();
-}
+import { type Table, writeFlat } from '../support/flat-tables.ts';
 
 const entry = (name: string, role: number, fields: Table): Table => [
   name,
@@ -69,13 +39,11 @@ export const graph = (entries: Table[], inputs: number[], outputs: number[]): Ta
   ['ints', outputs],
 ];
 
-export function writeRten(main: Table): Uint8Array {
-  const out = new Builder();
-  out.finish(
-    writeTable(out, [
+export const writeRten = (main: Table, parts: Table[] = []) =>
+  writeFlat(
+    [
       ['int', 1],
       ['table', main],
-    ]),
+    ],
+    parts,
   );
-  return out.asUint8Array().slice();
-}

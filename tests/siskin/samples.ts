@@ -4,7 +4,7 @@ import { readBackendTests } from '../onnx/suite.ts';
 import { float, node, writeModel } from '../support/onnx-writer.ts';
 import { codeOf, runOnce } from '../support/outcome.ts';
 import { Random } from '../support/random.ts';
-import { scalar, vector } from '../support/tensors.ts';
+import { scalar, tensor, vector } from '../support/tensors.ts';
 
 const random = new Random(1);
 const reals = (...shape: number[]) => random.tensor('float32', shape);
@@ -28,8 +28,8 @@ const scaled = (name, scale) => ({
   [`${name}Zero`]: scalar('uint8', 99),
 });
 
-/** For the primitives that no backend test has. */
-const MORE = [
+/** For the primitives that no backend test has, or no random graph. */
+export const OWN_SAMPLES = [
   ...[nBitsCase, bnb4Case].map((make) => {
     const { file, inputs } = modelOf(make(random), ['x']);
     return { name: make.name, model: file, inputs };
@@ -61,6 +61,60 @@ const MORE = [
     { y: 'float32', keys: 'float32', values: 'float32' },
     { num_heads: 4, kv_num_heads: 2, local_window_size: 3, softcap: float(1.5) },
   ),
+  single('GridSample', { x: reals(1, 2, 3, 3), grid: reals(1, 2, 2, 2) }, {}, { y: 'float32' }),
+  single(
+    'ai.onnx.ml.LabelEncoder',
+    { x: vector('string', ['b', 'c', 'a']) },
+    {},
+    { y: 'int64' },
+    { keys_strings: ['a', 'b'], values_int64s: [7, 9] },
+  ),
+  single('Det', { x: reals(2, 3, 3) }, {}, { y: 'float32' }),
+  single('DFT', { x: reals(1, 6, 1) }, {}, { y: 'float32' }),
+  single('Unique', { x: vector('float32', [3, 1, 3, 2]) }, {}, { y: 'float32' }),
+  single('NonZero', { x: vector('float32', [3, 0, 2]) }, {}, { y: 'int64' }),
+  single(
+    'RandomUniformLike',
+    { x: reals(3) },
+    {},
+    { y: 'float32' },
+    { low: float(2), high: float(2) },
+  ),
+  single(
+    'RoiAlign',
+    { x: reals(1, 2, 4, 4) },
+    { boxes: tensor('float32', [1, 4], [0.5, 1, 3, 3]), images: vector('int64', [0]) },
+    { y: 'float32' },
+    { output_height: 2, output_width: 2 },
+  ),
+  single(
+    'StringConcat',
+    { x: vector('string', ['a', 'é']) },
+    { tail: scalar('string', 'z') },
+    { y: 'string' },
+  ),
+  single(
+    'MatMul',
+    { x: reals(2, 16) },
+    {
+      mostlyZeros: tensor(
+        'float32',
+        [16, 8],
+        Array.from({ length: 128 }, (_, i) => (i % 5 ? 0 : i / 64)),
+      ),
+    },
+    { y: 'float32' },
+  ),
+  {
+    name: 'compact weights',
+    model: writeModel({
+      inputs: { x: ['float32', [1, 32]] },
+      initializers: { half: random.tensor('float16', [32, 24]) },
+      nodes: [node('Cast', ['half'], 'w', { to: 1 }), node('MatMul', ['x', 'w'], 'y')],
+      outputs: { y: 'float32' },
+    }),
+    inputs: { x: reals(1, 32) },
+  },
 ];
 
 /** Those, and the backend tests that run. */
@@ -69,5 +123,5 @@ export async function readSamples() {
   for (const each of await readBackendTests()) {
     if ((await codeOf(runOnce(each.model, each.inputs))) === 'OK') samples.push(each);
   }
-  return [...samples, ...MORE];
+  return [...samples, ...OWN_SAMPLES];
 }

@@ -12,10 +12,11 @@ const { root } = protobuf.parse(`
     repeated string parameters = 6; repeated Node nodes = 7; repeated Opset opsets = 9;
     optional string domain = 10; repeated Attribute attributes = 11; optional string overload = 13;
   }
+  message Sparse { optional Tensor values = 1; optional Tensor indices = 2; repeated int64 dims = 3; }
   message Opset { optional string domain = 1; optional int64 version = 2; }
   message Graph {
     repeated Node nodes = 1; optional string name = 2; repeated Tensor initializers = 5;
-    repeated ValueInfo inputs = 11; repeated ValueInfo outputs = 12;
+    repeated ValueInfo inputs = 11; repeated ValueInfo outputs = 12; repeated Sparse sparse = 15;
   }
   message Node {
     repeated string inputs = 1; repeated string outputs = 2; optional string name = 3;

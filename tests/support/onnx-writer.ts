@@ -32,6 +32,8 @@ export type Node = {
 export type Graph = {
   inputs?: Record<string, ValueType>;
   initializers?: Tensors;
+  /** Initializers as their nonzero values, and the row-major place of each. */
+  sparse?: Record<string, { shape: number[]; values: Tensor; indices: Tensor }>;
   nodes: Node[];
   /** null leaves the type undeclared. */
   outputs: Record<string, ValueType | null>;
@@ -92,7 +94,13 @@ function nodeFields(each: Node): object {
   };
 }
 
-function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph): object {
+function graphFields({
+  inputs = {},
+  initializers = {},
+  sparse = {},
+  nodes,
+  outputs,
+}: Graph): object {
   const valueInfos = (types: Graph['outputs']) =>
     Object.entries(types).map(([name, type]) => ({ name, type: type && typeFields(type) }));
   return {
@@ -100,6 +108,11 @@ function graphFields({ inputs = {}, initializers = {}, nodes, outputs }: Graph):
     inputs: valueInfos(inputs),
     outputs: valueInfos(outputs),
     initializers: Object.entries(initializers).map(([name, t]) => ({ name, ...tensorFields(t) })),
+    sparse: Object.entries(sparse).map(([name, { shape, values, indices }]) => ({
+      dims: shape,
+      values: { name, ...tensorFields(values) },
+      indices: tensorFields(indices),
+    })),
     nodes: nodes.map(nodeFields),
   };
 }

@@ -355,6 +355,6 @@ test('subgraphs that double at each level are refused quickly', async () => {
   });
   const subgraphs = [...Array.from({ length: 40 }, (_, i) => twice(i + 2)), unary('NEG')];
   await expect(load(await writeTflite({ ...twice(1), subgraphs }))).rejects.toMatchObject(
-    refusal('INVALID_MODEL', 'repeats'),
+    refusal('LIMIT_EXCEEDED', 'repeats'),
   );
 });

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "graph/dim.h"
+#include "graph/import_budget.h"
 
 namespace siskin::onnx {
 namespace {
@@ -69,6 +70,7 @@ StoredTensor ExternalData::locate(const ByteSource& model, const std::string& na
     invalid_model("the external data in \"{}\" are too short: \"{}\" needs bytes {} to {}, of {}",
                   {location_, name, offset_, offset_ + bytes, file->size()});
   }
+  ImportBudget::admit(*file);
   return {dtype, shape, offset_, file};
 }
 

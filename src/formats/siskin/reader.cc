@@ -71,10 +71,12 @@ Port GraphReader::State::port(const schema::Tensor& stored) {
   if (!dtype) unsupported("the data type {}", {stored.dtype()});
   const Ints shape = buffer.ints(stored.shape());
   const Ints names = buffer.ints(stored.dimension_names());
-  expect(stored.kind() <= static_cast<uint8_t>(ValueKind::Map) && shape.size() <= kMaxRank,
-         "a type is corrupt");
+  expect(stored.kind() <= static_cast<uint8_t>(ValueKind::Map), "a type is corrupt");
   Port port;
   port.name = text(stored.name());
+  if (shape.size() > kMaxRank) {
+    fail(ErrorCode::LimitExceeded, "\"{}\" has a rank past the limit of {}", {port.name, kMaxRank});
+  }
   port.dtype = *dtype;
   port.kind = static_cast<ValueKind>(stored.kind());
   port.optional = stored.optional();

@@ -8,9 +8,6 @@
 namespace siskin::tflite {
 namespace {
 
-/// A file may stand for this many zeros with each byte of its budget.
-constexpr uint64_t kZerosPerByte = 256;
-
 /// One level of the tree in which the elements are stored: an axis of blocks, or one within them.
 struct Level {
   int64_t size = 0;
@@ -69,7 +66,6 @@ struct Walk {
 
 Tensor densify(const File& file, const stored::Sparsity& sparsity, const Tensor& elements,
                const Ints& shape) {
-  file.flat.spend(byte_size(elements.dtype, shape) / kZerosPerByte);
   Walk walk{file, elements, Tensor::allocate(elements.dtype, shape), {}};
   std::ranges::fill(walk.dense.bytes(), std::byte{0});
   if (walk.dense.count() == 0) return walk.dense;

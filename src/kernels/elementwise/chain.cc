@@ -127,7 +127,7 @@ void Chain::finish() {
 void Chain::apply(const Frame& frame, size_t first, size_t count) const {
   const size_t width = sizes_.back();
   // In a loop's body, the divisions below would cost as much as the work.
-  if (first + count <= std::min(width, kBlockFloats))
+  if (count > 0 && first + count <= std::min(width, kBlockFloats))
     return apply_block(frame, first, 1, width, count);
   while (count > 0) {
     const size_t column = first % width;

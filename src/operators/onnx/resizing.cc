@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/limits.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
@@ -28,8 +29,8 @@ Value scale_from_corner(Builder& b, const BoundNode& node, Value x, Value scales
   Resize attrs{.coordinates = Resize::Coordinates::Asymmetric, .rounding = Resize::Rounding::Floor};
   if (node.choice("mode", "nearest linear bilinear") != 0) attrs.mode = Resize::Mode::Linear;
   const std::optional<Tensor> known = scales.type().constant();
-  const bool grows =
-      known && std::ranges::all_of(known->to_doubles(), [](double s) { return s >= 1; });
+  const bool grows = known && known->count() <= kMaxRank &&
+                     std::ranges::all_of(known->to_doubles(), [](double s) { return s >= 1; });
   if (grows || attrs.mode != Resize::Mode::Nearest) return resized(b, attrs, {x, {}, scales});
   const Value one = b.scalar(1, scales.dtype());
   Resize shrink = attrs;

@@ -177,7 +177,9 @@ void fold(const Call& call, Types& results) {
   for (const Type& type : results) {
     if (is_known(type) || byte_size(type.dtype, *type.sizes()) > kMaxFoldedBytes) return;
   }
-  const auto tensors = evaluate(call, results);
+  // Planning cannot pause, so what takes longer is left as a step.
+  double nanoseconds = 1e7;
+  const auto tensors = evaluate(call, results, nanoseconds);
   for (size_t i = 0; tensors && i < results.size(); ++i) {
     auto quantization = std::move(results[i].quantization);
     results[i] = Type((*tensors)[i]);

@@ -49,14 +49,17 @@ TEST(Importer, ListsEveryMissingOperator) {
                                         node("Splat", {"a"}, {"b"}, acme) +
                                         node("Splat", {"b"}, {"y"}, acme))),
             "UNSUPPORTED: this model needs 2 operators that siskin lacks: "
-            "com.acme.Warp (node \"warp_1\"), com.acme.Splat (2 nodes).");
+            "com.acme.Warp (node \"warp_1\"), com.acme.Splat (2 nodes). "
+            "Supply them with the customOps option.");
 }
 
 TEST(Importer, FindsWhatIsMissingBehindAMissingOperator) {
   const Bytes branches =
       graph_attribute("then_branch", node("Inner", {"b"}, {"t"}) + output("t")) +
       graph_attribute("else_branch", node("Add", {"b", "far"}, {"e"}) + output("e"));
-  const Bytes external = initializer("far", DType::Float32, {3}, varint(14, 1));
+  const Bytes external =
+      initializer("far", DType::Float32, {3},
+                  varint(14, 1) + field(13, field(1, "location") + field(2, "far.bin")));
   EXPECT_THAT(refusal_of(model_of_x_and_y(node("First", {"x"}, {"a"}) +
                                           node("Relu", {"a"}, {"b"}, attribute("leak", 1)) +
                                           node("If", {"a"}, {"y"}, branches) + external)),
