@@ -1,13 +1,14 @@
 // Ten times the nodes, trips or weights should take about ten times as long, at load and at run.
+import { parseArgs } from 'node:util';
 import { load } from 'siskin';
 import { runScript, ScriptError } from '../scripts/command.ts';
 import { formatTable } from '../scripts/table.ts';
 import { filled } from '../tests/endurance/workloads.ts';
 import { type Graph, node, writeModel } from '../tests/support/onnx-writer.ts';
 import { scalar } from '../tests/support/tensors.ts';
+import { parseCount } from './options.ts';
 
-const SMALL = 2000;
-const REPEATS = 3;
+const REPEATS = 5;
 const MOST_GROWTH = 15;
 
 const range = (count: number) => Array.from({ length: count }, (_, i) => i);
@@ -65,7 +66,7 @@ const graphs: Record<string, (count: number) => Graph> = {
   }),
 };
 
-/** The best times of the load, of the first run, which plans, and of the second. */
+/** The best times of the load, of the first run, which plans, and of the later ones. */
 async function millisecondsOf(graph: Graph): Promise<number[]> {
   const bytes = writeModel({ ...graph, inputs: { x: ['float32', [1, 8]] } });
   const inputs = { x: new Float32Array(8).fill(0.5) };
@@ -73,30 +74,35 @@ async function millisecondsOf(graph: Graph): Promise<number[]> {
   for (const _ of range(REPEATS)) {
     const marks = [performance.now()];
     const model = await load(bytes, { worker: false, threads: 1 });
-    for (const _ of range(2)) {
+    for (const _ of range(1 + REPEATS)) {
       marks.push(performance.now());
       model.runSync(inputs);
     }
     marks.push(performance.now());
     model.dispose();
-    best = best.map((ms, i) => Math.min(ms, (marks[i + 1] as number) - (marks[i] as number)));
+    const times = marks.slice(1).map((mark, i) => mark - (marks[i] as number));
+    best = best.map((ms, i) => Math.min(ms, ...times.slice(i, i < 2 ? i + 1 : undefined)));
   }
   return best;
 }
 
 await runScript(async () => {
   const rows = [];
-  const words = process.argv.slice(2).filter((word) => !word.startsWith('--'));
+  const { values, positionals: words } = parseArgs({
+    options: { from: { type: 'string', default: '2000' }, 'no-build': { type: 'boolean' } },
+    allowPositionals: true,
+  });
+  const count = parseCount('--from', values.from);
   let worst = 0;
   for (const [name, graph] of Object.entries(graphs)) {
     if (words.length > 0 && !words.some((word) => name.includes(word))) continue;
-    const large = await millisecondsOf(graph(10 * SMALL));
-    const small = await millisecondsOf(graph(SMALL));
+    const large = await millisecondsOf(graph(10 * count));
+    const small = await millisecondsOf(graph(count));
     const growth = large.map((ms, i) => ms / (small[i] as number));
     worst = Math.max(worst, ...growth);
     rows.push([name, ...large.flatMap((ms, i) => [ms.toFixed(1), `${growth[i]?.toFixed(1)}×`])]);
   }
-  const stages = ['load', 'first run', 'next run'].flatMap((stage) => [`${stage} ms`, 'growth']);
+  const stages = ['load', 'first run', 'later run'].flatMap((stage) => [`${stage} ms`, 'growth']);
   console.log(formatTable(['ten times the', ...stages], rows));
   if (worst > MOST_GROWTH) throw new ScriptError(`A time grew over ${MOST_GROWTH} times.`);
 });

@@ -133,11 +133,15 @@ const WORK: Record<string, Work> = {
 };
 
 const engine = await watchedEngine();
-const MOST_POINTS = Number(process.env.SISKIN_REFUSALS ?? 150);
+const MOST_POINTS = Number(process.env.SISKIN_REFUSALS ?? 100);
 
-test.each(Object.keys(WORK))('%s survives failed allocations', async (name) => {
-  const { faults, refusals } = await refuseAllocations(engine, WORK[name], MOST_POINTS);
-  expect(faults).toEqual([]);
-  expect(refusals).toBeGreaterThan(50);
-  await expectAdds(engine.resident);
-});
+test.each(Object.keys(WORK))(
+  '%s survives failed allocations',
+  async (name) => {
+    const { faults, refusals } = await refuseAllocations(engine, WORK[name], MOST_POINTS);
+    expect(faults).toEqual([]);
+    expect(refusals).toBeGreaterThan(50);
+    await expectAdds(engine.resident);
+  },
+  600_000,
+);

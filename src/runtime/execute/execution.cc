@@ -137,15 +137,15 @@ bool Execution::advance() {
     for (; step_ < segment.steps.size(); ++step_) {
       const Step& step = segment.steps[step_];
       if (step.task.view_offset) continue;
-      const Node& node = *step.instruction->node;
       try {
-        const bool owns = step.task.phases.empty() && primitive(node.op()).is(kOwnsResults);
+        const bool owns =
+            step.task.phases.empty() && primitive(step.instruction->node->op()).is(kOwnsResults);
         if (!(owns ? advance_owner(step) : advance_task(step))) return false;
       } catch (const Error& error) {
         // Inside a loop, shapes come from the data as much as from the inputs.
         const bool in_loop = error.code == ErrorCode::InvalidInput;
         fail(in_loop ? ErrorCode::RunFailed : error.code, "{}: {}",
-             {describe(node), error.message});
+             {describe(*step.instruction->node), error.message});
       }
     }
     if (segment.is_last()) return true;
@@ -157,14 +157,12 @@ bool Execution::advance() {
 void Execution::locate_operands(const Step& step) {
   const size_t count = step.inputs.size() + step.outputs.size();
   if (pointers_.size() < count) pointers_.resize(count);
-  std::byte** pointer = pointers_.data();
-  for (const Slot* slot : step.inputs) *pointer++ = slot ? address(slot->place) : nullptr;
+  const Place* places = segments_.back()->places.data() + step.first_place;
+  for (size_t i = 0; i < count; ++i) pointers_[i] = address(places[i]);
 }
 
 bool Execution::advance_task(const Step& step) {
   locate_operands(step);
-  std::byte** output = pointers_.data() + step.inputs.size();
-  for (const Slot* slot : step.outputs) *output++ = address(slot->place);
   const Frame frame{pointers_.data(), pointers_.data() + step.inputs.size(), address(step.shared),
                     nullptr};
   Scheduler& scheduler = context_.scheduler;

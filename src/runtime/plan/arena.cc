@@ -78,7 +78,11 @@ class ArenaPlanner {
         arena_.occupy(slot.place.offset, slot.bytes, lives_[slot.index].until);
       }
     }
-    for (size_t now = 0; now < steps.size(); ++now) place(steps[now], now);
+    segment_.places.clear();
+    for (size_t now = 0; now < steps.size(); ++now) {
+      place(steps[now], now);
+      list_places(steps[now]);
+    }
     segment_.arena_bytes = arena_.size();
   }
 
@@ -142,6 +146,13 @@ class ArenaPlanner {
     }
     if (step.task.shared_bytes > 0) step.shared = arena_.allocate(step.task.shared_bytes, now);
     segment_.local_bytes = std::max(segment_.local_bytes, step.task.local_bytes);
+  }
+
+  void list_places(Step& step) {
+    std::vector<Place>& places = segment_.places;
+    step.first_place = static_cast<uint32_t>(places.size());
+    for (const Slot* slot : step.inputs) places.push_back(slot ? slot->place : Place());
+    for (const Slot* slot : step.outputs) places.push_back(slot->place);
   }
 
   Segment& segment_;

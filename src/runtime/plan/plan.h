@@ -55,6 +55,8 @@ struct Step {
   std::vector<Slot*> outputs;
   Task task;
   Place shared;
+  /// Where its inputs, and then its outputs, begin in `Segment::places`.
+  uint32_t first_place = 0;
 };
 
 /// A point in a routine, and in the branches that were taken inside it.
@@ -78,6 +80,8 @@ struct Segment {
   std::deque<Slot> slots;
   std::vector<Traced> traced;
   std::vector<Step> steps;
+  /// Those of all operands in a row, as a long plan's slots do not fit the processor's cache.
+  std::vector<Place> places;
   /// The values that outlive it.
   std::vector<Slot*> kept;
   uint64_t arena_bytes = 0;
