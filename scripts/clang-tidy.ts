@@ -9,7 +9,7 @@ import { nativeTools } from './toolchain/build-tools.ts';
 export async function runClangTidy() {
   const program = join(await nativeTools(), 'bin/clang-tidy');
   const folder = await buildNative();
-  const waiting = (await projectFiles('cc')).filter((path) => !path.startsWith('bindings/'));
+  const waiting = (await projectFiles('cc')).filter((path) => /^(src|tests)\//.test(path));
   let failed = 0;
   const work = async () => {
     for (let path = waiting.pop(); path; path = waiting.pop()) {
