@@ -23,4 +23,4 @@ target_link_options(siskin_engine PRIVATE
   # With the stack below the data, an overflow traps and corrupts nothing.
   # threads.cc repeats the size of a thread's.
   -sSTACK_SIZE=1MB -Wl,--stack-first -sDEFAULT_PTHREAD_STACK_SIZE=256KB
-  -Wl,--wrap=emscripten_futex_wait)
+  -Wl,--wrap=emscripten_futex_wait,--wrap=emscripten_thread_sleep)

@@ -21,6 +21,12 @@ extern "C" int __wrap_emscripten_futex_wait(volatile void* address, uint32_t val
   } while (in_parts && result == -ETIMEDOUT);
   return result;
 }
+
+/// Below 0.1 ms Emscripten's own sleep spins, which neither frees the core nor notices a crash.
+extern "C" void __wrap_emscripten_thread_sleep(double ms) {
+  uint32_t never_woken = 0;
+  __real_emscripten_futex_wait(&never_woken, 0, ms);
+}
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
 
 namespace siskin::bindings {

@@ -1,4 +1,4 @@
-import { mkdtemp, rm, writeFile } from 'node:fs/promises';
+import { appendFile, mkdtemp, rm, truncate, writeFile } from 'node:fs/promises';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from '@jest/globals';
@@ -65,4 +65,20 @@ test('a model of 1.5 GB loads from a file and runs', async () => {
     const errors = x0.map((value, i) => Math.abs(data[(i + moved) % WIDTH] - value));
     expect(Math.max(...errors)).toBeLessThan(1e-5);
   }
+}, 600_000);
+
+test('external data may lie more than 2 GB into their file', async () => {
+  const [path, dataPath] = [join(folder, 'far.onnx'), join(folder, 'far.bin')];
+  const external = { location: 'far.bin', offset: 2 ** 31 + 8 };
+  await writeFile(dataPath, '');
+  await truncate(dataPath, external.offset);
+  await appendFile(dataPath, new Uint8Array(Float32Array.of(10, 20).buffer));
+  const file = writeModel({
+    inputs: { x: ['float32', [2]] },
+    initializers: { w: { dtype: 'float32', shape: [2], external } },
+    nodes: [node('Add', ['x', 'w'], 'y')],
+    outputs: { y: 'float32' },
+  });
+  await writeFile(path, file);
+  expect([...(await (await open(path)).run({ x: [1, 2] })).y.data]).toEqual([11, 22]);
 }, 600_000);

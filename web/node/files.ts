@@ -1,7 +1,8 @@
+import { createReadStream } from 'node:fs';
 import { readFile as read, realpath, stat } from 'node:fs/promises';
 import { dirname, isAbsolute, join, relative, sep } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { SiskinError } from '../engine/index.ts';
+import { allocate, SiskinError } from '../engine/index.ts';
 
 /** Undefined for what `fetch` reads. */
 function pathOf(location: string | URL): string | undefined {
@@ -10,9 +11,24 @@ function pathOf(location: string | URL): string | undefined {
   return /^file:/i.test(text) ? fileURLToPath(text) : text;
 }
 
+/** Node reads no more than 2 GB at a time. */
+async function readHuge(path: string, signal?: AbortSignal): Promise<Uint8Array> {
+  const bytes = allocate('uint8', (await stat(path)).size) as Uint8Array;
+  let at = 0;
+  for await (const chunk of createReadStream(path, { signal, highWaterMark: 2 ** 22 })) {
+    bytes.set(chunk, at);
+    at += chunk.length;
+  }
+  return bytes.subarray(0, at);
+}
+
 export function readFile(location: string | URL, signal?: AbortSignal) {
   const path = pathOf(location);
-  return path === undefined ? undefined : read(path, { signal });
+  if (path === undefined) return undefined;
+  return read(path, { signal }).catch((error) => {
+    if (error.code !== 'ERR_FS_FILE_TOO_LARGE') throw error;
+    return readHuge(path, signal);
+  });
 }
 
 function isInside(folder: string, path: string): boolean {
