@@ -14,6 +14,8 @@ std::string key_of(const SourceNode& node) {
 }
 
 constexpr uint64_t kMostCopiedBytes = 256 << 20;
+/// About what one takes in the graph.
+constexpr uint64_t kBytesPerOperand = 64;
 
 }  // namespace
 
@@ -87,7 +89,8 @@ SourceNode Functions::resolve(const FunctionCall& call, const SourceNode& inner)
         sizeof copy + copy.name.size() + 8 * uint64_t{copy.floats.size() + copy.ints.size()};
     for (const std::string& text : copy.texts) copied_bytes_ += sizeof text + text.size();
   }
-  copied_bytes_ += resolved.name.size() + 8 * uint64_t{inner.inputs.size() + inner.outputs.size()};
+  copied_bytes_ +=
+      resolved.name.size() + kBytesPerOperand * (inner.inputs.size() + inner.outputs.size());
   if (copied_bytes_ > kMostCopiedBytes) {
     fail(ErrorCode::LimitExceeded, "the model's functions expand to more than 256 MB");
   }

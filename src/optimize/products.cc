@@ -76,6 +76,9 @@ Value scale_weights(Builder& b, const Node& product, BinaryKind kind, Value fact
 
 /// Factors that would overflow the weights, or flush them to zero, stay outside.
 bool are_moderate(Value factors, BinaryKind kind) {
+  // Any number of nodes may share them, and each would read them all.
+  constexpr int64_t kMostFactors = 1 << 15;
+  if (factors.type().count() > kMostFactors) return false;
   return std::ranges::all_of(factors.type().constant()->to_doubles(), [&](double factor) {
     return (factor == 0 && kind == Mul) || (std::fabs(factor) > 1e-20 && std::fabs(factor) < 1e20);
   });
@@ -153,12 +156,12 @@ Value repeat_multiplied_channels(Builder& b, const Node& conv) {
       conv.input(0).dim(-1) != attrs.groups) {
     return {};
   }
-  const Value repeated = b.broadcast(b.unsqueeze(conv.input(0), {-1}),
-                                     b.ints({weights->front() / attrs.groups}));
+  const Value repeated =
+      b.broadcast(b.unsqueeze(conv.input(0), {-1}), b.ints({weights->front() / attrs.groups}));
   Ints merged(weights->size(), 0);
   merged.back() = attrs.groups = weights->front();
-  return b.add(attrs, {b.reshape(repeated, merged, ReshapeMode::CopyZeros), conv.input(1),
-                       conv.input(2)});
+  return b.add(attrs,
+               {b.reshape(repeated, merged, ReshapeMode::CopyZeros), conv.input(1), conv.input(2)});
 }
 
 // Packing swaps the last two axes for nothing, and what remains of the transpose moves whole rows.

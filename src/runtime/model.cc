@@ -34,26 +34,27 @@ class Packer {
   }
 
  private:
-  [[nodiscard]] bool can_afford(const Node& node) const {
+  /// Nothing for a node with an empty constant, whose other dimensions may be of any size.
+  static std::optional<uint64_t> constant_bytes(const Node& node) {
     uint64_t bytes = 0;
     for (const Value input : node.inputs()) {
       if (!input || !input.type().data) continue;
-      // Its other dimensions may be of any size.
-      if (input.type().count() == 0) return false;
+      if (input.type().count() == 0) return std::nullopt;
       bytes += input.type().data->size();
     }
-    return kMostPadding * bytes <= bytes_left;
+    return bytes;
   }
 
   void pack(Instruction& instruction) {
     const Node& node = *instruction.node;
     const std::vector<const Type*> types = types_of(node.inputs());
     const Call call(node.attrs(), types);
-    if (!can_afford(node) || !try_infer(call)) return;
+    const std::optional<uint64_t> read = constant_bytes(node);
+    if (!read || kMostPadding * *read > bytes_left || !try_infer(call)) return;
     instruction.packed = kernel_for(node.op()).pack(call);
-    if (instruction.packed)
-      bytes_left -= std::min<uint64_t>(bytes_left, instruction.packed->data.size());
-    for (size_t i = 0; instruction.packed && i < node.inputs().size(); ++i) {
+    if (!instruction.packed) return;
+    bytes_left -= std::clamp<uint64_t>(instruction.packed->data.size(), *read, bytes_left);
+    for (size_t i = 0; i < node.inputs().size(); ++i) {
       const Value weights = node.input(i);
       if (!weights || ((instruction.packed->replaces >> i) & 1) == 0) continue;
       if (++packed_uses_[weights.identity()] == weights.uses().size()) {

@@ -47,12 +47,14 @@ async function rten(count: number) {
 }
 
 async function siskin(count: number) {
-  const files = [];
-  for (const source of [...(await onnx(count / 2)), ...(await tflite(count / 2))]) {
+  const files: Uint8Array[] = filesIn('../siskin/version-1/', '.siskin').filter(isSmall);
+  const half = Math.ceil((count - files.length) / 2);
+  if (half <= 0) return files;
+  for (const source of [...(await onnx(half)), ...(await tflite(half))]) {
     files.push(await convert(source, { worker: false }));
   }
   return files;
 }
 
-/** Each gives up to `count` files of its format. */
+/** Each gives about `count` files of its format. */
 export const SEEDS = { onnx, tflite, rten, siskin };

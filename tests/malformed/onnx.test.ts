@@ -114,6 +114,20 @@ testRefusals('LIMIT_EXCEEDED', [
     () => chain(17, 2, [node('MeanVarianceNormalization', ['x'], 'y')]),
   ],
   [
+    'a function that doubles around a node with 1,000 operands',
+    '256 MB',
+    () =>
+      chain(15, 2, [
+        node(
+          'Concat',
+          repeat(1000, () => 'x'),
+          'all',
+          { axis: 0 },
+        ),
+        node('ReduceMax', ['all'], 'y'),
+      ]),
+  ],
+  [
     'a node past the millionth',
     'more than 1000000 nodes',
     () => withGraph(Buffer.alloc(5 * 1_000_001, field(1, encode('Node', { op: 'A' })))),
