@@ -7,7 +7,7 @@ addToLibrary({
       const bytes = HEAPU8.subarray(at, at + size);
       // Emscripten's decoder ends at a zero byte.
       let text = UTF8ToString(at, size);
-      for (let next = 0; (next = bytes.indexOf(0, next) + 1); ) {
+      for (let next = bytes.indexOf(0) + 1; next; next = bytes.indexOf(0, next) + 1) {
         text += `\0${UTF8ToString(at + next, size - next)}`;
       }
       return Emval.toHandle(text);
