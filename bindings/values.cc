@@ -6,7 +6,6 @@
 #include "conversions.h"
 #include "errors.h"
 #include "graph/strings.h"
-#include "operators/host_calls.h"
 #include "runtime/converter.h"
 #include "runtime/inspector.h"
 #include "runtime/run.h"

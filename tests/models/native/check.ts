@@ -21,8 +21,11 @@ const FLOAT_ERROR = 1e-4;
 const OF_PEER_ERROR = 1.25;
 const NEW_TOKENS = 32;
 
-const nativeOutputs = async (entry) =>
-  runNative(await fetchModel(entry), seededInputs(entry.inputs));
+/** Rounded activations make the error of one input a matter of luck. */
+const SEEDS = [1, 2, 3, 4, 5, 6];
+
+const nativeOutputs = async (entry, seed = 1) =>
+  runNative(await fetchModel(entry), seededInputs(entry.inputs, seed));
 const worstError = (actual, expected) =>
   Math.max(...Object.keys(expected).map((name) => relativeRms(actual[name], expected[name])));
 const figure = (error: number) => error.toExponential(1);
@@ -31,18 +34,42 @@ const figure = (error: number) => error.toExponential(1);
 async function agrees(model, entry) {
   const expected = await nativeOutputs(entry);
   const actual = await model.run(seededInputs(entry.inputs));
-  const error = worstError(actual, expected);
-  const difference = outputsDifference(actual, expected, {
-    rms: entry.original ? Infinity : FLOAT_ERROR,
-  });
+  const difference = outputsDifference(actual, expected, { rms: FLOAT_ERROR });
   if (difference) throw new Error(difference);
-  if (!entry.original) return `off by ${figure(error)}`;
+  return `off by ${figure(worstError(actual, expected))}`;
+}
 
-  const exact = await nativeOutputs(findModel(entry.original));
-  const [ours, peers] = [worstError(actual, exact), worstError(expected, exact)];
+/**
+ * Rounding shifts a voice's phases and the lengths of its sounds, after which its samples share
+ * nothing with the float model's. Its loudness over each twelfth of its length still does.
+ */
+function comparable(outputs) {
+  if (!outputs.waveform) return outputs;
+  const { data } = outputs.waveform;
+  const part = Math.floor(data.length / 12);
+  const loudness = Float32Array.from({ length: 12 }, (_, i) =>
+    Math.sqrt(data.subarray(i * part, (i + 1) * part).reduce((sum, x) => sum + x * x, 0) / part),
+  );
+  return { loudness: { dtype: 'float32', shape: [12], data: loudness } };
+}
+
+async function approximates(model, entry) {
+  const errors = { ours: [], peers: [] };
+  for (const seed of SEEDS) {
+    const exact = comparable(await nativeOutputs(findModel(entry.original), seed));
+    const expected = comparable(await nativeOutputs(entry, seed));
+    const actual = comparable(await model.run(seededInputs(entry.inputs, seed)));
+    const difference = outputsDifference(actual, expected, { rms: actual.loudness ? 0.2 : Infinity });
+    if (difference) throw new Error(difference);
+    errors.ours.push(worstError(actual, exact));
+    errors.peers.push(worstError(expected, exact));
+  }
+  const [ours, peers] = Object.values(errors).map(
+    (each) => Math.hypot(...each) / Math.sqrt(SEEDS.length),
+  );
   const found = `${figure(ours)} from the float32 model, and ONNX Runtime ${figure(peers)}`;
   if (!(ours <= OF_PEER_ERROR * peers)) throw new Error(found);
-  return `${found}; ${figure(error)} apart`;
+  return found;
 }
 
 /** The likeliest token after each of the last `count` positions. */
@@ -81,7 +108,7 @@ async function generatesAlike(model, entry) {
 async function check(entry, wasm) {
   const model = await load(await fetchModel(entry), { wasm, worker: false, threads: 1 });
   try {
-    const found = await agrees(model, entry);
+    const found = await (entry.original ? approximates : agrees)(model, entry);
     const generates = entry.name === 'smollm2-f32-token';
     return generates ? `${found}; ${await generatesAlike(model, entry)}` : found;
   } finally {
