@@ -42,5 +42,5 @@ export async function buildTools(): Promise<BuildTools> {
 export function nativeTools(): Promise<string> {
   const llvm = ['clangxx', 'compiler-rt', 'clang-tools', 'llvm-tools', 'lld'];
   const libraries = ['gtest=1.18', 'simde=0.8.2'];
-  return condaPrefix('native', [...llvm.map((name) => `${name}=21`), ...libraries, 'ruff=0.16']);
+  return condaPrefix('native', [...llvm.map((name) => `${name}=22`), ...libraries, 'ruff=0.16']);
 }
