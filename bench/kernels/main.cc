@@ -8,10 +8,10 @@
 
 #include "base/deadline.h"
 #include "kernels/conv/conv.h"
+#include "kernels/elementwise/vector_loops.h"
 #include "kernels/gemm/dots.h"
 #include "kernels/gemm/shallow.h"
 #include "kernels/gemm/streaming.h"
-#include "kernels/elementwise/vector_loops.h"
 #include "xnnpack/dwconv.h"
 
 namespace siskin {
@@ -167,7 +167,8 @@ void compare_dots(const char* name, size_t rows, size_t depth) {
       [&] { gemm::multiply_by_dots(rows, in, depth, weights, out, 1); });
 }
 
-/// A product with a residual and a ReLU. XNNPACK's side makes its second pass in the first-level cache.
+/// A product with a residual and a ReLU. XNNPACK's side makes its second pass in the first-level
+/// cache.
 void compare_shallow(const char* name, size_t rows, size_t channels) {
   constexpr size_t kBlockRows = 12 * gemm::kRows;
   const Ints shape{static_cast<int64_t>(rows * channels)};

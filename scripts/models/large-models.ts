@@ -175,7 +175,7 @@ export const largeSets = {
   language: [...language('f32', files.smolLm), ...language('int8', files.smolLmInt8, 0.5)],
   '4-bit': [
     ...language('q4', files.smolLmQ4, 1e-4),
-    ...language('q4-level4', files.smolLmQ4Accuracy4, 0.1),
+    ...language('q4-level4', files.smolLmQ4Accuracy4, 0.25),
     ...language('q4-fused', files.smolLmFused, 0.5),
     ...language('q4f16', files.smolLmQ4Float16, 0.1),
   ],

@@ -31,8 +31,8 @@ void Value::move_uses_to(Value other) const {
   }
 }
 
-Sources::Sources(std::string name)
-    : names_(std::make_shared<std::vector<std::string>>(1, std::move(name))) {}
+Sources::Sources(const std::string& name)
+    : names_(std::make_shared<std::vector<std::string>>(1, name)) {}
 
 void Sources::merge(const Sources& other) {
   // Keeps the folding of a long chain linear.

@@ -66,7 +66,7 @@ using Values = std::vector<Value>;
 class Sources {
  public:
   Sources() = default;
-  explicit Sources(std::string name);
+  explicit Sources(const std::string& name);
   void merge(const Sources& other);
   [[nodiscard]] std::span<const std::string> names() const;
 

@@ -41,7 +41,8 @@ void ImportBudget::spend_node() {
 void ImportBudget::spend_bytes(uint64_t bytes) {
   if (!current) return;
   const uint64_t most = kSpareBytes + kBytesPerFileByte * current->file_bytes_;
-  if ((current->bytes_ += bytes) <= most) return;
+  current->bytes_ += bytes;
+  if (current->bytes_ <= most) return;
   fail(ErrorCode::LimitExceeded, "the model's {} bytes expand to more than {} bytes of weights",
        {current->file_bytes_, most});
 }

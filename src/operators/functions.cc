@@ -87,7 +87,7 @@ SourceNode Functions::resolve(const FunctionCall& call, const SourceNode& inner)
     copy.consumed = false;
     copied_bytes_ +=
         sizeof copy + copy.name.size() + 8 * uint64_t{copy.floats.size() + copy.ints.size()};
-    for (const std::string& text : copy.texts) copied_bytes_ += sizeof text + text.size();
+    for (const std::string& text : copy.texts) copied_bytes_ += sizeof(std::string) + text.size();
   }
   copied_bytes_ +=
       resolved.name.size() + kBytesPerOperand * (inner.inputs.size() + inner.outputs.size());

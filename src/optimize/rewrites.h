@@ -24,7 +24,7 @@ Value put_constant_last(Builder& b, const Node& binary);
 Value drop_neutral_operand(Builder& b, const Node& binary);
 Value expand_small_power(Builder& b, const Node& binary);
 Value bound_to_clamp(Builder& b, const Node& binary);
-Value merge_clamps(Builder& b, const Node& unary);
+Value merge_clamps(Builder& b, const Node& outer);
 Value drop_lossless_casts(Builder& b, const Node& cast);
 Value fuse_scale_and_shift(Builder& b, const Node& binary);
 
@@ -35,7 +35,7 @@ Value merge_activation_scales(Builder& b, const Node& binary);
 // normalizations.cc
 Value recognize_normalization(Builder& b, const Node& binary);
 Value fold_into_normalization(Builder& b, const Node& binary);
-Value recognize_softmax(Builder& b, const Node& binary);
+Value recognize_softmax(Builder& b, const Node& quotient);
 
 // attention.cc
 Value recognize_attention(Builder& b, const Node& mat_mul);

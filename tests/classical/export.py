@@ -145,9 +145,7 @@ def strings() -> Iterator[Case]:
         (preprocessing.OneHotEncoder(handle_unknown="ignore"), [0]),
         (preprocessing.OrdinalEncoder(), [1]),
     )
-    pipeline = make_pipeline(columns, linear_model.LogisticRegression()).fit(
-        table, KINDS
-    )
+    pipeline = make_pipeline(columns, linear_model.LogisticRegression()).fit(table, KINDS)
     yield "encoded columns", pipeline, unseen, {}
     yield "LabelEncoder", preprocessing.LabelEncoder().fit(NAMES), NAMES[::-1], {}
 
@@ -158,9 +156,7 @@ def strings() -> Iterator[Case]:
         ("separated words", text.CountVectorizer(), {"separators": [" ", "[,;.]"]}),
         ("letters", text.CountVectorizer(analyzer="char"), {}),
     ]:
-        pipeline = make_pipeline(model, naive_bayes.MultinomialNB()).fit(
-            SENTENCES, [0, 1, 2, 0]
-        )
+        pipeline = make_pipeline(model, naive_bayes.MultinomialNB()).fit(SENTENCES, [0, 1, 2, 0])
         options = {type(model): {"locale": "C.UTF-8", **own}}
         yield f"text as {name}", pipeline, SENTENCES, {"options": options}
 

@@ -52,9 +52,7 @@ def pack(model: schema.ModelT) -> bytes:
 
 def pack_with_buffers_after(model: schema.ModelT) -> bytes:
     """The layout of files over 2 GB: each buffer is an offset past the FlatBuffer."""
-    moved = [
-        (each, each.data.tobytes()) for each in model.buffers if each.data is not None
-    ]
+    moved = [(each, each.data.tobytes()) for each in model.buffers if each.data is not None]
     for buffer, data in moved:
         buffer.data, buffer.offset, buffer.size = None, 1, len(data)
     length = len(pack(model))
@@ -98,9 +96,7 @@ def run_once(interpreter: Interpreter, inputs: Json) -> Json:
     ports = interpreter.get_input_details()
     for port in ports:
         if list(port["shape"]) != inputs[port["name"]]["shape"]:
-            interpreter.resize_tensor_input(
-                port["index"], inputs[port["name"]]["shape"]
-            )
+            interpreter.resize_tensor_input(port["index"], inputs[port["name"]]["shape"])
             interpreter.allocate_tensors()
     for port in ports:
         if math.prod(inputs[port["name"]]["shape"]) > 0:
@@ -137,9 +133,7 @@ def cut_out_custom(file: bytes) -> Json:
             cut.append(
                 {
                     "op": name.decode(),
-                    "options": flexbuffers.Loads(bytes(op.customOptions))
-                    if has_options
-                    else {},
+                    "options": flexbuffers.Loads(bytes(op.customOptions)) if has_options else {},
                     "inputs": [graph.tensors[i].name.decode() for i in op.inputs],
                     "output": result.name.decode(),
                     "shape": result.shape.tolist(),
@@ -155,9 +149,7 @@ def builtins() -> list[str]:
     return [name for name in vars(schema.BuiltinOperator) if name.isupper()]
 
 
-COMMANDS = {
-    command.__name__: command for command in (write, run, cut_out_custom, builtins)
-}
+COMMANDS = {command.__name__: command for command in (write, run, cut_out_custom, builtins)}
 
 
 def main() -> None:

@@ -79,9 +79,7 @@ def untrained_yolo(source: str, target: Path) -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         # Otherwise it reports its use, installs packages and writes to the home folder.
-        os.environ.update(
-            YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR=scratch
-        )
+        os.environ.update(YOLO_OFFLINE="true", YOLO_AUTOINSTALL="false", YOLO_CONFIG_DIR=scratch)
         os.chdir(scratch)
         from ultralytics import YOLO
 
@@ -102,9 +100,7 @@ def to_static_int8(source: str, target: Path) -> None:
     from onnxruntime.quantization import QuantFormat, quantize_static
     from onnxruntime.quantization.shape_inference import quant_pre_process
 
-    noise = (
-        np.random.default_rng(0).uniform(-2, 2, (8, 1, 3, 224, 224)).astype(np.float32)
-    )
+    noise = np.random.default_rng(0).uniform(-2, 2, (8, 1, 3, 224, 224)).astype(np.float32)
     batches = ({"pixel_values": batch} for batch in noise)
     reader = SimpleNamespace(get_next=lambda: next(batches, None))
     with tempfile.TemporaryDirectory() as scratch:
@@ -156,9 +152,7 @@ def with_fixed_excitation(source: str, target: Path) -> None:
     spectrum = f"{generator}/Concat_3_output_0"
     model = onnx.load(source)
     graph = model.graph
-    place, join = next(
-        (i, node) for i, node in enumerate(graph.node) if spectrum in node.output
-    )
+    place, join = next((i, node) for i, node in enumerate(graph.node) if spectrum in node.output)
     join.output[0] = "spectrum"
     random, size = np.random.default_rng(0), (1, 11, 997)
     polar = [random.uniform(0, 0.2, size), random.uniform(-np.pi, np.pi, size)]
@@ -182,9 +176,7 @@ def with_fixed_excitation(source: str, target: Path) -> None:
     for offset, node in enumerate(repeat_table, 1):
         graph.node.insert(place + offset, node)
     phase = f"{generator}/m_source/l_sin_gen/Resize_1_output_0"
-    graph.output.append(
-        onnx.helper.make_tensor_value_info(phase, onnx.TensorProto.FLOAT, None)
-    )
+    graph.output.append(onnx.helper.make_tensor_value_info(phase, onnx.TensorProto.FLOAT, None))
     onnx.save(model, target)
 
 
@@ -192,9 +184,7 @@ METHODS: dict[str, Callable[[str, Path], None]] = {
     "timm": with_timm,
     "classifier": partial(with_optimum, "image-classification"),
     # The checkpoint has the backbone's weights too.
-    "detector": partial(
-        with_optimum, "object-detection", use_pretrained_backbone=False
-    ),
+    "detector": partial(with_optimum, "object-detection", use_pretrained_backbone=False),
     "speech": partial(with_optimum, "automatic-speech-recognition-with-past"),
     "language": partial(with_optimum, "text-generation-with-past"),
     "genai": with_genai,

@@ -196,7 +196,8 @@ void GraphReader::read_operator(const stored::Operator& op) {
   file_.flat.spend(kNodeCost);
   GraphReader* main = this;
   while (main->caller_) main = main->caller_;
-  if ((main->work_ += repeats_) > kMaxNodes) {
+  main->work_ += repeats_;
+  if (main->work_ > kMaxNodes) {
     fail(ErrorCode::LimitExceeded, "the model's subgraphs come to more than {} nodes", {kMaxNodes});
   }
   SourceNode node = describe_operator(file_, op);

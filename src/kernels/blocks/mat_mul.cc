@@ -66,7 +66,8 @@ class Tiling {
                  std::function<void(const Frame&, const Tile&)> multiply) const {
     const size_t across = divide_up(layout_.columns, width_);
     b.parallel(across * divide_up(rows_, kTileRows), nanoseconds * static_cast<double>(width()),
-               [*this, across, multiply](const Frame& frame, size_t begin, size_t end) {
+               [*this, across, multiply = std::move(multiply)](const Frame& frame, size_t begin,
+                                                               size_t end) {
                  const float* const panels = packed_ ? packed_ : frame.shared_at<float>(offset_);
                  for (size_t item = begin; item < end; ++item) {
                    const size_t row = item / across * kTileRows;

@@ -258,30 +258,32 @@ void prepare_depthwise(TaskBuilder& b, const Geometry& g) {
       static_cast<double>(taps + 2) / 25 + (b.epilogue ? b.epilogue->nanoseconds_per_element() : 0);
   const std::optional<Chain::Simple> simple =
       b.epilogue ? b.epilogue->as_simple(channels) : std::nullopt;
-  const std::optional<op::Unary> bounds = simple && !simple->residual ? simple->clamp : std::nullopt;
+  const std::optional<op::Unary> bounds =
+      simple && !simple->residual ? simple->clamp : std::nullopt;
   b.task.kernel = "depthwise";
   b.task.flops = 2.0 * static_cast<double>(b.output_count()) * static_cast<double>(taps);
-  b.parallel(g.output_lines() * pieces,
-             static_cast<double>(std::min(piece, width) * channels) * per_element,
-             [=, epilogue = bounds ? nullptr : b.epilogue](const Frame& frame, size_t begin, size_t end) {
-               auto* rows = frame.local_at<KernelRow>(row_list);
-               Strips s{frame.in(0), packed ? packed : frame.shared_at<float>(shared),
-                        rows,        rows,
-                        channels,    floats_per_vector(taps),
-                        g.x, bounds ? &*bounds : nullptr};
-               for (size_t item = begin; item < end; ++item) {
-                 const size_t line = item / pieces;
-                 const size_t from = item % pieces * piece;
-                 const size_t to = std::min(from + piece, width);
-                 if (item == begin || from == 0)
-                   s.rows_end = list_rows(g, g.output_line(line), rows,
-                                          [](int, int, size_t offset) { return offset; });
-                 convolve_line(s, static_cast<int>(from), static_cast<int>(to),
-                               frame.out<float>() + (line * width + from) * channels);
-                 if (epilogue)
-                   epilogue->apply(frame, (line * width + from) * channels, (to - from) * channels);
-               }
-             });
+  b.parallel(
+      g.output_lines() * pieces,
+      static_cast<double>(std::min(piece, width) * channels) * per_element,
+      [=, epilogue = bounds ? nullptr : b.epilogue](const Frame& frame, size_t begin, size_t end) {
+        auto* rows = frame.local_at<KernelRow>(row_list);
+        Strips s{frame.in(0), packed ? packed : frame.shared_at<float>(shared),
+                 rows,        rows,
+                 channels,    floats_per_vector(taps),
+                 g.x,         bounds ? &*bounds : nullptr};
+        for (size_t item = begin; item < end; ++item) {
+          const size_t line = item / pieces;
+          const size_t from = item % pieces * piece;
+          const size_t to = std::min(from + piece, width);
+          if (item == begin || from == 0)
+            s.rows_end = list_rows(g, g.output_line(line), rows,
+                                   [](int, int, size_t offset) { return offset; });
+          convolve_line(s, static_cast<int>(from), static_cast<int>(to),
+                        frame.out<float>() + (line * width + from) * channels);
+          if (epilogue)
+            epilogue->apply(frame, (line * width + from) * channels, (to - from) * channels);
+        }
+      });
 }
 
 }  // namespace siskin::conv

@@ -54,8 +54,9 @@ void add_product(TaskBuilder& b, const Product& product,
   b.task.flops += 2.0 * static_cast<double>(product.batches * product.rows * product.columns) *
                   static_cast<double>(product.depth);
   // Few rows cannot use the multipliers fully, and wait for the weights.
-  const double effort = static_cast<double>(std::max(item_rows, kRows / 2) * width) *
-                        static_cast<double>(product.depth / product.weights_per_float + 4);
+  const size_t steps = product.depth / product.weights_per_float + 4;
+  const double effort =
+      static_cast<double>(std::max(item_rows, kRows / 2) * width) * static_cast<double>(steps);
   b.parallel(product.batches * blocks * items_per_block,
              nanoseconds(effort) + results * epilogue_cost,
              [=, multiply = std::move(multiply), epilogue = b.epilogue](const Frame& frame,

@@ -21,8 +21,8 @@ struct Strip {
 
 /// `kRows` rows, from `column` up to `end`. Only the last vector may be partial.
 template <size_t kVectors>
-[[gnu::flatten]] SISKIN_KERNEL void multiply_strip(const Strip& s, const Panels& b, size_t column, size_t end,
-                                  const Finish& finish) {
+[[gnu::flatten]] SISKIN_KERNEL void multiply_strip(const Strip& s, const Panels& b, size_t column,
+                                                   size_t end, const Finish& finish) {
   for (; column < end; column += kColumns) {
     F32 sums[kRows][kVectors];
     accumulate(sums, s.a, s.a_stride, b.from_column(column), [] {});

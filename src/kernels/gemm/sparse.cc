@@ -165,7 +165,7 @@ void add_sparse_product(TaskBuilder& b, size_t rows, size_t columns, size_t dept
   const size_t lines_at = b.reserve_local(kBlockDepth * kLineBytes);
   const size_t results_at = b.reserve_local((uint64_t{columns} + 1) * kLineBytes);
   const Entry* const entries = b.packed->data.as<Entry>();
-  const auto count = static_cast<double>(b.packed->data.size() / sizeof(Entry));
+  const auto count = static_cast<double>(b.packed->data.size()) / sizeof(Entry);
   b.task.kernel = "sparse gemm";
   b.task.flops = 2.0 * static_cast<double>(b.output_count()) * static_cast<double>(depth);
   b.parallel(divide_up(rows, kTileRows),

@@ -90,8 +90,7 @@ class Depthwise {
       along.pad += left;
       const conv::KernelRow* rows_end =
           conv::list_rows(g_, g_.output_line(line), rows, [&](int kz, int y, size_t offset) {
-            const auto slot =
-                static_cast<size_t>(kz * g_.y.kernel + y / g_.y.dilation % g_.y.kernel);
+            const int slot = kz * g_.y.kernel + y / g_.y.dilation % g_.y.kernel;
             convert(frame, slot, offset + static_cast<size_t>(left) * channels,
                     static_cast<size_t>(along.input) * channels);
             return slot * slot_floats_;

@@ -35,10 +35,10 @@ struct RoiPooler {
     low = std::round(low);
     const double step = rounded(std::max(std::round(high) - low + 1, 1.0) / bins);
     const double end = std::min(std::ceil(rounded((bin + 1) * step)) + low, size);
+    const double first = std::max(std::floor(rounded(bin * step)) + low, 0.0);
     size_t count = 0;
-    for (double at = std::max(std::floor(rounded(bin * step)) + low, 0.0); at < end; ++at) {
-      taps[count++] = {static_cast<uint32_t>(at), 1};
-    }
+    for (; first + static_cast<double>(count) < end; ++count)
+      taps[count] = {static_cast<uint32_t>(first + static_cast<double>(count)), 1};
     return {taps, count};
   }
 

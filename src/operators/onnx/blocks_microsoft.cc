@@ -33,7 +33,7 @@ Value expect_bytes(Value x) {
 /// The codes in each byte of the last axis, lowest first, as elements of their own type.
 Value split_bytes(Builder& b, Value bytes, DType codes) {
   if (codes == bytes.dtype()) return bytes;
-  const Value length = b.dim_of(bytes, -1) * static_cast<double>(8 / bits_of(codes));
+  const Value length = b.dim_of(bytes, -1) * b.integer(static_cast<int64_t>(8 / bits_of(codes)));
   return b.reshape(b.add(op::Bitcast{codes}, {bytes}),
                    b.concat({dims_of(b, bytes, 0, -1), length}, 0));
 }
@@ -64,7 +64,8 @@ Value mat_mul_n_bits(Builder& b, BoundNode& node) {
   const Value scales = b.reshape(node.input(2), Ints{columns, blocks});
   Value zero_points = node.optional_input(3);
   if (zero_points && zero_points.dtype() == UInt8) {
-    const Value rows = b.reshape(zero_points, Ints{columns, divide_up<int64_t>(blocks * product.bits, 8)});
+    const Value rows =
+        b.reshape(zero_points, Ints{columns, divide_up<int64_t>(blocks * product.bits, 8)});
     const Value padded = b.reshape(unpack_codes(b, rows, product.bits), Ints{columns, -1});
     zero_points = b.cast(b.slice(padded, 1, 0, blocks), Float32);
   } else if (zero_points) {
@@ -110,10 +111,9 @@ Value mat_mul_bnb4(Builder& b, BoundNode& node) {
   const bool stays_packed = transposed && part >= 16;
   const int64_t step = stays_packed ? part : 1;
   const Value places = count_to(b, b.ints({columns * depth / step}));
-  const Value scales =
-      b.reshape(step == block ? node.input(2)
-                              : b.gather(node.input(2), places / static_cast<double>(block / step)),
-                Ints{columns, -1});
+  const Value scales = b.reshape(
+      step == block ? node.input(2) : b.gather(node.input(2), places / b.integer(block / step)),
+      Ints{columns, -1});
   if (stays_packed) {
     return b.add(op::BlockMatMul{4, part, false, levels},
                  {with_depth(b, node.input(0), depth),

@@ -23,7 +23,8 @@ std::shared_ptr<const Chain> make_epilogue(const Type& result, Operands& operand
   };
   const Ints shape = *result.sizes();
   if (kResidual)
-    chain->add(op::Binary{BinaryKind::Add}, std::array{Chain::head(), operand(residual_for(shape))});
+    chain->add(op::Binary{BinaryKind::Add},
+               std::array{Chain::head(), operand(residual_for(shape))});
   const Chain::Source sum = kResidual ? Chain::result(0) : Chain::head();
   if (kActivation == Activation::PRelu) {
     chain->add(op::Binary{BinaryKind::PRelu}, std::array{sum, operand(slopes_for(shape))});
@@ -37,7 +38,7 @@ std::shared_ptr<const Chain> make_epilogue(const Type& result, Operands& operand
 }
 
 template <bool kResidual, Activation kActivation>
-void use_epilogue(RunOptions& options, Array& expected) {
+Array use_epilogue(RunOptions& options, Array expected) {
   options.epilogue = make_epilogue<kResidual, kActivation>;
   const Doubles residual = residual_for(expected.shape).to_doubles();
   const Doubles slopes = slopes_for(expected.shape).to_doubles();
@@ -48,6 +49,7 @@ void use_epilogue(RunOptions& options, Array& expected) {
                            : sum < 0                        ? sum * slope
                                                             : sum;
   }
+  return expected;
 }
 
 /// Runs with constant or run-time weights, with or without an epilogue. Returns the kernel's name.
@@ -56,8 +58,9 @@ std::string check_product(Random& r, const Attrs& attrs, const Operands& operand
   RunOptions options{.constants = r.pick({0U, 0b10U, 0b110U, 0b110U, 0b110U})};
   if (operands[0].dtype == DType::Float32 && r.chance(0.7)) {
     using enum Activation;
-    r.pick({use_epilogue<true, LeakyRelu>, use_epilogue<true, Clamp>, use_epilogue<false, Clamp>,
-            use_epilogue<true, PRelu>, use_epilogue<false, PRelu>})(options, expected);
+    expected = r.pick({use_epilogue<true, LeakyRelu>, use_epilogue<true, Clamp>,
+                       use_epilogue<false, Clamp>, use_epilogue<true, PRelu>,
+                       use_epilogue<false, PRelu>})(options, std::move(expected));
   }
   const Outcome outcome = run_fully(attrs, operands, options);
   // Winograd's transforms amplify rounding errors.
@@ -281,8 +284,11 @@ TEST(Conv, Winograd) {
 TEST(Conv, PrunedWeightsStillTurnInfinityIntoNan) {
   int hits = 0;
   for_each_seed(60, [&](Random& r) {
-    Convolution c{
-        {r.between(3, 9), r.between(6, 15)}, {1, 1}, 1, r.between(9, r.pick({70, 500})), r.between(9, 70)};
+    Convolution c{{r.between(3, 9), r.between(6, 15)},
+                  {1, 1},
+                  1,
+                  r.between(9, r.pick({70, 500})),
+                  r.between(9, 70)};
     c.window = {{1, 1}, {1, 1}, Ints(4)};
     c.pruned = r.pick({0.7, 0.9, 1.0});
     hits += check_convolution(r, c, false).contains("sparse") ? 1 : 0;

@@ -11,9 +11,7 @@ import onnxruntime
 
 
 def decode(tensor: dict[str, Any]) -> np.ndarray:
-    return np.frombuffer(base64.b64decode(tensor["data"]), tensor["dtype"]).reshape(
-        tensor["shape"]
-    )
+    return np.frombuffer(base64.b64decode(tensor["data"]), tensor["dtype"]).reshape(tensor["shape"])
 
 
 def encode(array: np.ndarray) -> dict[str, Any]:
@@ -26,15 +24,8 @@ if __name__ == "__main__":
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     options.log_severity_level = 3
-    session = onnxruntime.InferenceSession(
-        model, options, providers=["CPUExecutionProvider"]
-    )
-    feeds = {
-        name: decode(each)
-        for name, each in json.loads(Path(inputs).read_text()).items()
-    }
+    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    feeds = {name: decode(each) for name, each in json.loads(Path(inputs).read_text()).items()}
     names = [output.name for output in session.get_outputs()]
     results = zip(names, session.run(names, feeds), strict=True)
-    Path(outputs).write_text(
-        json.dumps({name: encode(array) for name, array in results})
-    )
+    Path(outputs).write_text(json.dumps({name: encode(array) for name, array in results}))
