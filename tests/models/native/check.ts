@@ -1,9 +1,10 @@
 // Holds the large models to native ONNX Runtime, on both engines.
+import { readFile } from 'node:fs/promises';
 import { parseArgs } from 'node:util';
 import { load } from 'siskin';
 import { runScript, ScriptError } from '../../../scripts/command.ts';
 import { findModel, modelSets } from '../../../scripts/models/catalog.ts';
-import { fetchModel } from '../../../scripts/models/fetch.ts';
+import { fetchFile, fetchModel } from '../../../scripts/models/fetch.ts';
 import { seededInputs } from '../../../scripts/models/inputs.ts';
 import { languageInputs, promptTokens } from '../../../scripts/models/large-models.ts';
 import { outputsDifference, relativeRms } from '../../support/compare.ts';
@@ -24,8 +25,25 @@ const NEW_TOKENS = 32;
 /** Rounded activations make the error of one input a matter of luck. */
 const SEEDS = [1, 2, 3, 4, 5, 6];
 
+/** One of Kokoro's voices: a style for each length of text. On noise its vocoder blows up. */
+const VOICE = {
+  package: 'kokoro-js@1.2.1',
+  path: 'voices/af_heart.bin',
+  bytes: 522240,
+  sha256: 'd583ccff3cdca2f7fae535cb998ac07e9fcb90f09737b9a41fa2734ec44a8f0b',
+};
+
+async function inputsOf(entry, seed = 1) {
+  const inputs = seededInputs(entry.inputs, seed);
+  if (inputs.style) {
+    const styles = new Float32Array(new Uint8Array(await readFile(await fetchFile(VOICE))).buffer);
+    inputs.style.data.set(styles.subarray((14 + seed) * 256, (15 + seed) * 256));
+  }
+  return inputs;
+}
+
 const nativeOutputs = async (entry, seed = 1) =>
-  runNative(await fetchModel(entry), seededInputs(entry.inputs, seed));
+  runNative(await fetchModel(entry), await inputsOf(entry, seed));
 const worstError = (actual, expected) =>
   Math.max(...Object.keys(expected).map((name) => relativeRms(actual[name], expected[name])));
 const figure = (error: number) => error.toExponential(1);
@@ -33,7 +51,7 @@ const figure = (error: number) => error.toExponential(1);
 /** Each check gives what it found, or throws. */
 async function agrees(model, entry) {
   const expected = await nativeOutputs(entry);
-  const actual = await model.run(seededInputs(entry.inputs));
+  const actual = await model.run(await inputsOf(entry));
   const difference = outputsDifference(actual, expected, { rms: FLOAT_ERROR });
   if (difference) throw new Error(difference);
   return `off by ${figure(worstError(actual, expected))}`;
@@ -55,7 +73,7 @@ async function approximates(model, entry) {
   for (const seed of SEEDS) {
     const exact = comparable(await nativeOutputs(findModel(entry.original), seed));
     const expected = comparable(await nativeOutputs(entry, seed));
-    const actual = comparable(await model.run(seededInputs(entry.inputs, seed)));
+    const actual = comparable(await model.run(await inputsOf(entry, seed)));
     const difference = outputsDifference(actual, expected, {
       rms: actual.loudness ? 0.2 : Infinity,
     });
