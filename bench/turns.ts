@@ -6,6 +6,8 @@ export interface Turns {
   rounds: number;
   /** A turn repeats its side for at least this long. */
   turnMs?: number;
+  /** Makes one figure of a side's turns. The default is the median. */
+  summarize?: (times: number[]) => number;
 }
 
 async function meanMs(side: () => unknown, turnMs: number): Promise<number> {
@@ -15,15 +17,15 @@ async function meanMs(side: () => unknown, turnMs: number): Promise<number> {
   return (performance.now() - start) / runs;
 }
 
-/** Each side's median milliseconds. */
+/** Each side's milliseconds. */
 export async function takeTurns(
   sides: (() => unknown)[],
-  { warmUpRounds, rounds, turnMs = 0 }: Turns,
+  { warmUpRounds, rounds, turnMs = 0, summarize = median }: Turns,
 ): Promise<number[]> {
   const laps = sides.map((side) => ({ side, times: [] as number[] }));
   for (let round = 0; round < warmUpRounds + rounds; round++) {
     for (const { side, times } of round % 2 ? laps.toReversed() : laps)
       times.push(await meanMs(side, turnMs));
   }
-  return laps.map(({ times }) => median(times.slice(warmUpRounds)));
+  return laps.map(({ times }) => summarize(times.slice(warmUpRounds)));
 }

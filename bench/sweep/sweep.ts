@@ -8,7 +8,7 @@ import { node, writeModel } from '../../tests/support/onnx-writer.ts';
 import { checkAgreement } from '../agreement.ts';
 import { mapValues, type Outputs } from '../page/engine.ts';
 import { formatSweep } from '../report.ts';
-import { takeTurns } from '../turns.ts';
+import { type Turns, takeTurns } from '../turns.ts';
 import { type Case, cases, type Operand } from './cases.ts';
 
 export interface SweepResult {
@@ -19,7 +19,13 @@ export interface SweepResult {
   ratio: number;
 }
 
-const TURNS = { warmUpRounds: 5, rounds: 7, turnMs: 5 };
+// The best turn counts: allocating a large output takes 40 to 1,000 µs, as the collector pleases.
+const TURNS: Turns = {
+  warmUpRounds: 4,
+  rounds: 8,
+  turnMs: 4,
+  summarize: (times) => Math.min(...times),
+};
 
 function tensorOf({ shape, dtype = 'float32', range = [-1, 1], values }: Operand, seed: number) {
   const tensor = seededInputs([{ name: 'x', dtype, shape, range }], seed).x as SeededTensor;

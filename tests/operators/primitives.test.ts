@@ -181,6 +181,19 @@ test('neighbouring 64-bit integers are told apart', async () => {
   expect(places).toEqual(ints(2, 0, 3, 1));
 });
 
+test.each([
+  ['align_corners', 3600, 7200, (at) => Math.ceil((at * 3599) / 7199)],
+  ['asymmetric', 8192, 8193, (at) => Math.min(Math.ceil((at * 8192) / 8193), 8191)],
+])('a long %s resize takes no near miss for a tie', async (mode, from, to, source) => {
+  const x = tensor('float32', [from], [...Array(from).keys()]);
+  const [y] = await runOperator({
+    op: 'Resize',
+    operands: [x, null, null, ints(to)],
+    attributes: { nearest_mode: 'ceil', coordinate_transformation_mode: mode },
+  });
+  expect([...y.data]).toEqual([...Array(to).keys()].map(source));
+});
+
 test('nothing has no unique elements', async () => {
   const results = await runOperator({ op: 'Unique', operands: [data(0)], results: 4 });
   expect(results.map(({ shape }) => shape)).toEqual([[0], [0], [0], [0]]);

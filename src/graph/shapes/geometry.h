@@ -50,6 +50,8 @@ struct ResizeAxis {
   double scale;
   double region_start;
   double region_end;
+  /// The scale was given as a float, and so may stand for a fraction such as 1/3.
+  bool has_rounded_scale = false;
 };
 /// The axes that the operands speak of; nothing while the rank is unknown.
 std::optional<std::vector<ResizeAxis>> resize_axes(const Call& resize);

@@ -80,7 +80,7 @@ std::optional<Shape> unsqueezed(const Type& list, const Shape& from) {
   if (!entries) return std::nullopt;
   const size_t rank = from.size() + entries->size();
   const std::optional<Ints> axes = to_ints(*entries);
-  if (!axes) return unknown_shape(rank);
+  if (!axes) return from.empty() ? Shape(rank, 1) : unknown_shape(rank);
   std::vector<bool> added(rank);
   for (const size_t axis : resolve_axes(*axes, rank)) added[axis] = true;
   Shape shape;

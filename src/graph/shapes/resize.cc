@@ -43,6 +43,7 @@ void apply_scales(const Call& call, const Shape& shape, std::vector<ResizeAxis>&
     ResizeAxis& along = axes[i];
     const Dim input = shape[along.axis];
     along.scale = (*scales)[i];
+    along.has_rounded_scale = true;
     if (!(along.scale > 0)) invalid_model("a resize has a scale that is not positive");
     if (input.known()) {
       // In float32, where 10 x 0.7f is 7 as its author meant, and as onnxruntime has it.

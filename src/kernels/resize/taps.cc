@@ -36,10 +36,13 @@ double source_of(Resize::Coordinates mode, const ResizeAxis& along, double input
   return half_pixel;
 }
 
-/// A position that misses a tie only by the rounding of its scale is that tie.
-double snap_to_halves(double x, double scale) {
+/// A position that misses a tie only by the rounding of its scale or its region is that tie.
+double snap_to_halves(Resize::Coordinates mode, const ResizeAxis& along, double x) {
+  using enum Resize::Coordinates;
+  const bool from_floats =
+      mode == TfCropAndResize || (along.has_rounded_scale && mode != AlignCorners);
+  const double precision = from_floats ? 0x1p-24 : 0x1p-48;
   const double tie = std::nearbyint(2 * x) / 2;
-  const double precision = static_cast<float>(scale) == scale ? 0x1p-24 : 0x1p-48;
   return std::abs(x - tie) <= (std::abs(x) + 1) * precision ? tie : x;
 }
 
@@ -76,8 +79,9 @@ double filter(const Resize& attrs, double distance) {
   const auto inside = [&](double x) { return x >= 0 && x <= last; };
   const auto place = [&](double x) { return static_cast<uint32_t>(x > 0 ? std::min(x, last) : 0); };
   for (size_t at = 0; at < output; ++at) {
-    const double x = snap_to_halves(
-        source_of(attrs.coordinates, along, last + 1, static_cast<double>(at)), along.scale);
+    const double x =
+        snap_to_halves(attrs.coordinates, along,
+                       source_of(attrs.coordinates, along, last + 1, static_cast<double>(at)));
     if (attrs.coordinates == Resize::Coordinates::TfCropAndResize && !inside(x)) continue;
     if (end_inside == 0) first_inside = at;
     end_inside = at + 1;

@@ -1,6 +1,5 @@
 #include "graph/ops/ordering.h"
 
-#include "graph/axes.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
@@ -23,10 +22,12 @@ Value unique(Builder& b, BoundNode& node) {
   const int64_t axis = node.integer("axis", 0);
   Value slices = x;
   if (axis != 0) {
-    const size_t rank = node.rank(x);
-    Ints order = count_from(0, static_cast<int64_t>(rank));
-    for (size_t i = resolve_axis(axis, rank); i > 0; --i) std::swap(order[i], order[i - 1]);
-    slices = b.transpose(x, order);
+    // Through three axes, so that the rank need not be known.
+    const Value shape = b.shape_of(x);
+    const Value after = b.slice(b.slice(shape, 0, axis, INT64_MAX), 0, 1, INT64_MAX);
+    const Values sizes{product_of(b, b.slice(shape, 0, 0, axis)), b.dim_of(x, axis),
+                       product_of(b, after)};
+    slices = b.transpose(b.reshape(x, b.concat(sizes, 0)), {1, 0, 2});
   }
   const Values groups = b.add_all(op::Unique{node.flag("sorted", true)}, {slices});
   const Value first = first_rows(b, groups[0], groups[3]);

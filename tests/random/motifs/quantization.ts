@@ -81,8 +81,14 @@ async function quantizedLayers(g, x) {
 const roundedBetweenConvs = async (g, x) =>
   conv(g, await rounded(g, await sameConv(g, x, channelCount(g))));
 
+/** A range that is symmetric about 0, as a spectrum's may be, leaves the zero point to rounding. */
+function hasTiedZeroPoint({ data }) {
+  const [low, high] = [Math.min, Math.max].map((pick) => data.reduce((a, b) => pick(a, b), 0));
+  return Math.abs((((255 * low) / (low - high)) % 1) - 0.5) < 1e-3;
+}
+
 async function dynamicProduct(g, x) {
-  need(g.opset >= 11);
+  need(g.opset >= 11 && x.dtype === 'float32' && !x.runs.some(hasTiedZeroPoint));
   const [stored, scale, zero] = await g.opWithOutputs(3, 'DynamicQuantizeLinear', [x]);
   const isConv = x.rank === 4 && isFixed(x.shape[1]) && g.chance();
   const shape = isConv ? [channelCount(g), x.shape[1], 3, 3] : [depthOf(x), channelCount(g)];
