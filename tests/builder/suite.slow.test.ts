@@ -1,15 +1,15 @@
 // WebNN's conformance vectors, and Arm NN's for the quantized LSTM.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from '@jest/globals';
 import { createBuilder } from 'siskin/builder';
 import { outputsDifference } from '../support/compare.ts';
+import { mapValues } from '../support/records.ts';
 import { elementCount, tensor } from '../support/tensors.ts';
 import { runGraph } from './compute.ts';
 
 const SUITES = new URL('../../../shared/suites/', import.meta.url);
 const read = (path) => JSON.parse(readFileSync(new URL(path, SUITES), 'utf8'));
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value, name)]));
 
 /** The files write 64-bit integers, NaN and the infinities as text. */
 function toNumber(value) {

@@ -1,4 +1,5 @@
 // Real exports of scikit-learn, against native ONNX Runtime.
+
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -7,6 +8,7 @@ import { outputsDifference } from '../support/compare.ts';
 import { CONFIGURATIONS } from '../support/engines.ts';
 import { runOnce } from '../support/outcome.ts';
 import { PACKAGES, runPythonWith } from '../support/python.ts';
+import { mapValues } from '../support/records.ts';
 import { tensor, vector } from '../support/tensors.ts';
 
 const SCIKIT_LEARN = [
@@ -45,9 +47,6 @@ const comparable = (value) =>
         vector('float32', [...map.values()]),
       ])
     : value;
-
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
 
 test.each(cases)('$name', async ({ file, X, outputs }) => {
   const expected = mapValues(outputs, (value) => comparable(decode(value)));

@@ -1,16 +1,15 @@
 // Version 1 files as they were first written, each with inputs and a reference's outputs.
+
 import { readdirSync, readFileSync } from 'node:fs';
 import { inspect, load } from 'siskin';
 import { outputsDifference } from '../support/compare.ts';
+import { mapValues } from '../support/records.ts';
 import { type Tensors, tensor, valuesOf } from '../support/tensors.ts';
 
 export const FOLDER = new URL('version-1/', import.meta.url);
 
 /** Several runs are those of one stream. */
 export type Runs = { inputs: Tensors; outputs: Tensors }[];
-
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
 
 const mapTensors = (runs, change) =>
   runs.map((run) => mapValues(run, (tensors) => mapValues(tensors, change)));

@@ -1,12 +1,11 @@
 // ONNX Runtime with its graph optimizations off: the peer that gives expected values.
+
 import { env, InferenceSession, Tensor } from 'onnxruntime-web';
+import { mapValues } from './records.ts';
 import { DTYPES, type Tensors } from './tensors.ts';
 
 env.wasm.numThreads = 1;
 env.logLevel = 'fatal';
-
-const mapValues = (object, change) =>
-  Object.fromEntries(Object.entries(object).map(([name, value]) => [name, change(value)]));
 
 const toOracle = ({ dtype, shape, data }) => new Tensor(dtype, data, shape);
 
