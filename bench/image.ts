@@ -1,7 +1,7 @@
 // The time of `fromImage` for a video frame, in Chromium.
 import { runScript } from '../scripts/command.ts';
 import { buildPackage } from '../scripts/package.ts';
-import { launchChromium } from '../scripts/toolchain/chromium.ts';
+import { withChromium } from '../scripts/toolchain/chromium.ts';
 import { startServer } from './server.ts';
 import { median } from './statistics.ts';
 
@@ -22,17 +22,17 @@ async function timeFrames(): Promise<number[]> {
 await runScript(async () => {
   if (!process.argv.includes('--no-build')) await buildPackage();
   const server = await startServer({});
-  const browser = await launchChromium();
   try {
-    const page = await browser.newPage();
-    await page.goto(server.pageUrl);
-    // The browser's own start would compete for the cores.
-    await page.waitForTimeout(1500);
-    console.log(
-      `640×480 to 256×256 float32: ${median(await page.evaluate(timeFrames)).toFixed(2)} ms`,
-    );
+    await withChromium(async (browser) => {
+      const page = await browser.newPage();
+      await page.goto(server.pageUrl);
+      // The browser's own start would compete for the cores.
+      await page.waitForTimeout(1500);
+      console.log(
+        `640×480 to 256×256 float32: ${median(await page.evaluate(timeFrames)).toFixed(2)} ms`,
+      );
+    });
   } finally {
-    await browser.close();
     server.close();
   }
 });

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Browser, CDPSession, Page } from 'playwright-core';
-import { launchChromium } from '../scripts/toolchain/chromium.ts';
+import { withChromium } from '../scripts/toolchain/chromium.ts';
 import type { Contender } from './contenders.ts';
 import type { Runner, Task } from './page/runner.ts';
 import { type Files, startServer } from './server.ts';
@@ -105,12 +105,12 @@ export async function withStage<T>(
   use: (stage: Stage) => Promise<T>,
 ): Promise<T> {
   const server = await startServer(files);
-  const browser = await launchChromium();
   try {
-    const devtools = await browser.newBrowserCDPSession();
-    return await use(new Stage(browser, devtools, server.pageUrl, schedule));
+    return await withChromium(async (browser) => {
+      const devtools = await browser.newBrowserCDPSession();
+      return await use(new Stage(browser, devtools, server.pageUrl, schedule));
+    });
   } finally {
-    await browser.close();
     server.close();
   }
 }

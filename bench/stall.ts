@@ -6,7 +6,7 @@ import { fetchModel } from '../scripts/models/fetch.ts';
 import { seededInputs } from '../scripts/models/inputs.ts';
 import { buildPackage } from '../scripts/package.ts';
 import { formatTable } from '../scripts/table.ts';
-import { launchChromium } from '../scripts/toolchain/chromium.ts';
+import { withChromium } from '../scripts/toolchain/chromium.ts';
 import { parseCount } from './options.ts';
 import { startServer } from './server.ts';
 
@@ -48,14 +48,11 @@ async function longestStall({ engine, source, inputs }: Trial): Promise<number> 
 }
 
 async function inFreshBrowser(pageUrl: string, trial: Trial): Promise<number> {
-  const browser = await launchChromium();
-  try {
+  return withChromium(async (browser) => {
     const page = await browser.newPage();
     await page.goto(pageUrl);
     return await page.evaluate(longestStall, trial);
-  } finally {
-    await browser.close();
-  }
+  });
 }
 
 await runScript(async () => {

@@ -2,7 +2,7 @@
 import { readFile } from 'node:fs/promises';
 import type { ModelEntry } from '../scripts/models/catalog.ts';
 import { fetchModel } from '../scripts/models/fetch.ts';
-import { launchChromium } from '../scripts/toolchain/chromium.ts';
+import { withChromium } from '../scripts/toolchain/chromium.ts';
 import { type Contender, peerContenders, siskinContenders } from './contenders.ts';
 import { modelUrl } from './measure.ts';
 import type { Task } from './page/runner.ts';
@@ -35,8 +35,7 @@ async function peakMegabytes(pid: number): Promise<number> {
 
 /** Each engine is called from the page's main thread, as its documentation shows it. */
 async function visit(pageUrl: string, contender: Contender, task: Task) {
-  const browser = await launchChromium();
-  try {
+  return withChromium(async (browser) => {
     const page = await browser.newPage();
     await page.goto(pageUrl);
     // The browser's own start would compete for the cores.
@@ -50,9 +49,7 @@ async function visit(pageUrl: string, contender: Contender, task: Task) {
     await entrant.call('time', SETTLE_MS);
     const after = await Promise.all(renderers.map(peakMegabytes));
     return { ms, megabytes: Math.max(...after.map((peak, i) => peak - (before[i] as number))) };
-  } finally {
-    await browser.close();
-  }
+  });
 }
 
 function medianVisit(visits: Visit[]): Visit {

@@ -31,3 +31,15 @@ export async function launchChromium(args: string[] = []): Promise<Browser> {
     args: ['--disable-gpu', '--disable-quic', ...args],
   });
 }
+
+/** A fresh browser, which lasts as long as `use` does. */
+export async function withChromium<T>(
+  use: (browser: Awaited<ReturnType<typeof launchChromium>>) => Promise<T>,
+): Promise<T> {
+  const browser = await launchChromium();
+  try {
+    return await use(browser);
+  } finally {
+    await browser.close();
+  }
+}
