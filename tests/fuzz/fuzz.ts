@@ -9,7 +9,7 @@ import { MOST_BYTES, SEEDS } from './seeds.ts';
 
 const TARGETS = Object.keys(SEEDS);
 const USAGE = `Usage: npm run fuzz -- [${TARGETS.join('|')}] [--minutes N | --replay | --file PATH]`;
-const SEED_COUNT = 1000;
+const SEED_COUNT = 1500;
 const REPLAY = { seeds: 60, runs: 500 };
 /** No file as small as these may allocate so much at load. */
 const MOST_ALLOCATED_MB = 256;

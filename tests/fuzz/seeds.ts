@@ -1,6 +1,7 @@
-// The files that fuzzing starts from: those of tests/cases, and those that the tests write.
+// The files that fuzzing starts from: those that the tests read and write.
 import { readdirSync, readFileSync } from 'node:fs';
 import { convert } from 'siskin';
+import { readBackendTests } from '../onnx/suite.ts';
 import { generate } from '../random/generate.ts';
 import { toModel } from '../random/trial.ts';
 import { toRten } from '../rten/converter.ts';
@@ -20,26 +21,32 @@ function filesIn(path: string, extension: string) {
     .map((name) => readFileSync(new URL(name, folder)));
 }
 
-/** Kept, since three formats start from them. */
-const onnxFiles: Uint8Array[] = [
+/** At most `count` of the items, evenly spaced. */
+function spread<T>(items: T[], count: number) {
+  const step = Math.ceil(items.length / count);
+  return items.filter((_, i) => i % step === 0);
+}
+
+const ownFiles: Uint8Array[] = [
   ...filesIn('../cases/', '.onnx'),
   ...OWN_SAMPLES.map(({ model }) => model),
 ].filter(isSmall);
-let nextSeed = 0;
 
+/** ONNX's backend tests have every operator; the random graphs have what the optimizer rewrites. */
 async function onnx(count: number) {
-  while (onnxFiles.length < count) {
-    const file = toModel((await generate(nextSeed++)).trial);
-    if (isSmall(file)) onnxFiles.push(file);
+  const backend = (await readBackendTests())
+    .filter(({ name, model }) => isSmall(model) && !name.includes('_expanded'))
+    .map(({ model }) => model);
+  const files = [...spread(ownFiles, count / 4), ...spread(backend, count / 2)];
+  for (let seed = 0; files.length < count; seed++) {
+    const file = toModel((await generate(seed)).trial);
+    if (isSmall(file)) files.push(file);
   }
-  return onnxFiles.slice(0, count);
+  return files;
 }
 
-async function tflite(count: number) {
-  const files = [];
-  const step = Math.ceil(CASES.length / count);
-  for (let i = 0; i < CASES.length; i += step) files.push(await writeTflite(CASES[i].model));
-  return files;
+function tflite(count: number) {
+  return Promise.all(spread(CASES, count).map(({ model }) => writeTflite(model)));
 }
 
 async function rten(count: number) {
@@ -51,7 +58,11 @@ async function siskin(count: number) {
   const half = Math.ceil((count - files.length) / 2);
   if (half <= 0) return files;
   for (const source of [...(await onnx(half)), ...(await tflite(half))]) {
-    files.push(await convert(source, { worker: false }));
+    try {
+      files.push(await convert(source, { worker: false }));
+    } catch (error) {
+      if (error.code !== 'UNSUPPORTED') throw error;
+    }
   }
   return files;
 }
