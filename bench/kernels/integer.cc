@@ -10,6 +10,7 @@
 #include "graph/ops/quantized.h"
 #include "kernels/quantized/multiplier.h"
 #include "kernels/registry.h"
+#include "run_whole.h"
 #include "xnnpack/gemm.h"
 
 namespace siskin {
@@ -99,7 +100,8 @@ void compare(size_t rows, size_t depth, size_t columns) {
                         Type(Tensor::from_doubles(DType::Float32, {}, std::array{double{kScale}}))};
   const Type* pointers[] = {&types[0], &types[1], nullptr, nullptr, &types[3], &types[2]};
   TaskBuilder b(Call(attrs, std::span(pointers).first(5)), std::span(pointers).last(1));
-  const std::optional<PackedWeights> packed = kernels::pack_integer_mat_mul(b);
+  std::optional<PackedWeights> packed = kernels::pack_integer_mat_mul(b);
+  packed->fill(b);
   b.packed = &*packed;
   kernels::prepare_integer_mat_mul(b);
   std::byte* const inputs[] = {a.buffer->data(), nullptr, nullptr, nullptr, types[3].data->data()};

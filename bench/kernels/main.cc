@@ -12,6 +12,7 @@
 #include "kernels/gemm/dots.h"
 #include "kernels/gemm/shallow.h"
 #include "kernels/gemm/streaming.h"
+#include "run_whole.h"
 #include "xnnpack/dwconv.h"
 
 namespace siskin {
@@ -102,6 +103,7 @@ struct Convolution {
     const Type* pointers[] = {&types[0], &types[1], &types[2]};
     TaskBuilder b(Call(attrs, std::span(pointers).first(2)), std::span(pointers).last(1));
     const auto packed = std::make_shared<std::optional<PackedWeights>>(pack(b));
+    (*packed)->fill(b);
     b.packed = &**packed;
     prepare(b, conv::Geometry(b, groups));
     return [this, packed, task = b.task] {

@@ -1,5 +1,7 @@
 #include "kernels/kernel.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/limits.h"
 
@@ -30,6 +32,30 @@ size_t product(std::span<const size_t> sizes) {
   return result;
 }
 
+[[clang::minsize]] bool Phase::advance(const Frame& frame, size_t& next, Deadline deadline) const {
+  // Short, because an estimate leaves out the first touch of new memory, which takes far longer.
+  constexpr double kSliceNanoseconds = 1e5;
+  const auto most =
+      static_cast<size_t>(1 + kSliceNanoseconds / std::max(nanoseconds_per_item, 0.1));
+  while (next < items) {
+    const size_t begin = std::exchange(next, next + std::min(most, items - next));
+    body(frame, begin, next);
+    if (next < items && deadline.passed()) return false;
+  }
+  return true;
+}
+
+[[clang::minsize]] bool PackedWeights::fill(const Call& call, Deadline deadline) {
+  std::vector<std::byte*> inputs(call.input_count());
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (call.has(i) && call.input(i).data) inputs[i] = call.input(i).data->data();
+  }
+  if (!filling.advance({inputs.data(), nullptr, data.data(), nullptr}, filled, deadline))
+    return false;
+  filling = {};
+  return true;
+}
+
 Sizes TaskBuilder::shape(size_t input_index) const { return sizes_of(input(input_index)); }
 size_t TaskBuilder::count(size_t input_index) const {
   return static_cast<size_t>(*input(input_index).count());
@@ -39,23 +65,19 @@ size_t TaskBuilder::output_count(size_t index) const {
   return static_cast<size_t>(*output(index).count());
 }
 
+void TaskBuilder::add(Phase phase) {
+  if (phase.items > 0) task.phases.push_back(std::move(phase));
+}
+
 void TaskBuilder::parallel(size_t items, double nanoseconds_per_item, PhaseBody body) {
-  if (items > 0) task.phases.push_back({items, nanoseconds_per_item, false, std::move(body)});
+  add({nanoseconds_per_item, items, false, std::move(body)});
 }
 
 void TaskBuilder::serial(size_t items, double nanoseconds_per_item, PhaseBody body) {
-  if (items > 0) task.phases.push_back({items, nanoseconds_per_item, true, std::move(body)});
+  add({nanoseconds_per_item, items, true, std::move(body)});
 }
 
 size_t TaskBuilder::reserve_shared(uint64_t bytes) { return reserve(task.shared_bytes, bytes); }
 size_t TaskBuilder::reserve_local(uint64_t bytes) { return reserve(task.local_bytes, bytes); }
-
-void run_whole(const Task& task, std::span<std::byte* const> inputs,
-               std::span<std::byte* const> outputs) {
-  const Buffer shared(task.shared_bytes);
-  const Buffer local(task.local_bytes);
-  const Frame frame{inputs.data(), outputs.data(), shared.data(), local.data()};
-  for (const Phase& phase : task.phases) phase.body(frame, 0, phase.items);
-}
 
 }  // namespace siskin

@@ -1,12 +1,13 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
 #include <vector>
 
+#include "base/closure.h"
+#include "base/deadline.h"
 #include "graph/primitives.h"
 
 namespace siskin {
@@ -45,17 +46,20 @@ struct Frame {
 };
 
 /// Does the items from `begin` up to `end`. It allocates nothing, and may fail with `RunFailed`.
-using PhaseBody = std::function<void(const Frame& frame, size_t begin, size_t end)>;
+using PhaseBody = Closure<void(const Frame& frame, size_t begin, size_t end)>;
 
 /// Work in items. The executor spreads them over threads and may pause between any two, so an
 /// item should take well under a millisecond.
 struct Phase {
-  size_t items;
   /// A rough guess; it decides whether threads pay, and how often the clock is read.
-  double nanoseconds_per_item;
+  double nanoseconds_per_item = 0;
+  size_t items = 0;
   /// The items run in order, on one thread.
-  bool serial;
-  PhaseBody body;
+  bool serial = false;
+  PhaseBody body = {};
+
+  /// Does the items from `next` on, on this thread, until the deadline. Says whether all are done.
+  bool advance(const Frame& frame, size_t& next, Deadline deadline) const;
 };
 
 /// Weights in a kernel's own layout, made once at load.
@@ -65,6 +69,13 @@ struct PackedWeights {
   int layout = 0;
   /// A bit for each operand that the kernel no longer reads, and whose memory can go.
   unsigned replaces = 0;
+  /// What is left to do, for weights that may be huge. It reads the operands, and has `data` as its
+  /// shared memory.
+  Phase filling = {};
+  size_t filled = 0;
+
+  /// Works until the deadline, and says whether `data` is complete.
+  bool fill(const Call& call, Deadline deadline = Deadline::never());
 };
 
 /// A primitive made ready for one set of shapes.
@@ -94,6 +105,7 @@ class TaskBuilder : public Call {
   [[nodiscard]] size_t output_count(size_t index = 0) const;
 
   /// Phases run one after the other. A body captures by value: the builder is gone when it runs.
+  void add(Phase phase);
   void parallel(size_t items, double nanoseconds_per_item, PhaseBody body);
   void serial(size_t items, double nanoseconds_per_item, PhaseBody body);
   /// These return an offset for `Frame`, aligned to a cache line. Shared memory lasts for the step,
@@ -113,7 +125,8 @@ class TaskBuilder : public Call {
 
 struct Kernel {
   void (*prepare)(TaskBuilder&) = nullptr;
-  /// Called at load, where only the constant operands' shapes are sure to be known.
+  /// Called at load, where only the constant operands' shapes are sure to be known. The result
+  /// is yet to be filled.
   std::optional<PackedWeights> (*pack)(const Call&) = nullptr;
   /// For float32 results.
   bool takes_epilogue = false;
@@ -121,9 +134,5 @@ struct Kernel {
 
 /// `prepare` is null for the primitives that the planner handles itself.
 Kernel kernel_for(Op op);
-
-/// Runs every phase on this thread, with scratch memory of its own.
-void run_whole(const Task& task, std::span<std::byte* const> inputs,
-               std::span<std::byte* const> outputs);
 
 }  // namespace siskin

@@ -89,6 +89,8 @@ double Tiling::nanoseconds_per_tile(double per_element) const {
 }
 
 void Tiling::visit(size_t begin, size_t end, FunctionRef<void(const Tile&)> body) const {
+  // A tiny step then does no division, and reads no memory but this object's.
+  if (count_ == 1 && begin < end) return body({.rows = rows_, .columns = columns_});
   const size_t last = axes_.size() - 1;
   std::array<size_t, kMaxRank + 2> place;
   Tile tile{.rows = rows_, .columns = columns_};

@@ -2,7 +2,6 @@
 
 #include <array>
 #include <cstddef>
-#include <functional>
 #include <vector>
 
 #include "base/function_ref.h"
@@ -71,7 +70,7 @@ class Tiling {
   size_t count_ = 1;
 };
 
-using TileBody = std::function<void(const Frame& frame, const Tile& tile)>;
+using TileBody = Closure<void(const Frame& frame, const Tile& tile)>;
 
 /// Adds a parallel phase with an item for each tile.
 void for_each_tile(TaskBuilder& b, Tiling tiling, double nanoseconds_per_element, TileBody body);

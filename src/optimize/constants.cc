@@ -25,8 +25,8 @@ double bytes_of(const Type& type) {
 
 }  // namespace
 
-ConstantFolder::ConstantFolder(const Region& region, Evaluator evaluate)
-    : evaluate_(evaluate), growth_left_(kSpareBytes), nanoseconds_left_(kSpareNanoseconds) {
+ConstantFolder::ConstantFolder(const Region& region, Evaluator& evaluator)
+    : evaluator_(evaluator), growth_left_(kSpareBytes), nanoseconds_left_(kSpareNanoseconds) {
   // Constants share their memory, as those of a function do between its calls.
   std::unordered_map<const void*, size_t> uses;
   visit_nodes(region, [&](const Node& node) {
@@ -57,16 +57,22 @@ bool ConstantFolder::can_afford(const Node& node, const Types& results) {
   return true;
 }
 
-Values ConstantFolder::fold(Builder& b, const Node& node, const Call& call, const Types& results) {
+std::optional<Values> ConstantFolder::fold(Builder& b, const Node& node, const Call& call,
+                                           const Types& results, Deadline deadline) {
   if (keeps_bytes && node.op() == Op::Dequantize && patterns::dequantized(node.output()) &&
       (results[0].count() != 1 || node.output().rank() > 1))
-    return {};
+    return Values();
   std::optional<std::vector<Tensor>> tensors;
   if (results.size() == 1 && results[0].ints()) {
     tensors = {*results[0].constant()};
-  } else if (can_afford(node, results)) {
+  } else {
     try {
-      tensors = evaluate_(call, results, nanoseconds_left_);
+      if (std::exchange(is_paused_, false) ||
+          (can_afford(node, results) && evaluator_.start(call, results, nanoseconds_left_))) {
+        tensors = evaluator_.advance(deadline);
+        is_paused_ = !tensors;
+        if (is_paused_) return std::nullopt;
+      }
     } catch (const Error& error) {
       // Such as a division by zero, which is a fault only if a run gets there.
       if (error.code == ErrorCode::OutOfMemory) throw;

@@ -15,8 +15,8 @@ struct Optimizer::State {
   std::optional<Sweep> sweep;
 };
 
-Optimizer::Optimizer(Region& region, Evaluator evaluate, bool only_folds)
-    : state_(new State{region, ConstantFolder(region, evaluate), 0, std::nullopt}) {
+Optimizer::Optimizer(Region& region, Evaluator& evaluator, bool only_folds)
+    : state_(new State{region, ConstantFolder(region, evaluator), 0, std::nullopt}) {
   if (!only_folds) return;
   // As the last pass, but without its rules.
   state_->pass = passes().size() - 1;

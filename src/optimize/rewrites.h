@@ -15,7 +15,7 @@ Value merge_transposes(Builder& b, const Node& transpose);
 Value transpose_to_reshape(Builder& b, const Node& transpose);
 Value drop_broadcast_operand(Builder& b, const Node& node);
 
-// blocks.cc
+// block_moves.cc
 Value merge_transposes_across_split(Builder& b, const Node& outer);
 Value dilate_between_batch_moves(Builder& b, const Node& transpose);
 

@@ -12,13 +12,13 @@ bool Sweep::advance(Deadline deadline) {
   while (!cursors_.empty()) {
     Node& node = *cursors_.back().node;
     const bool is_trivial = node.op() == Op::Constant;
-    visit(node);
+    visit(node, deadline);
     if (!is_trivial && deadline.passed()) break;
   }
   return cursors_.empty();
 }
 
-void Sweep::visit(Node& node) {
+void Sweep::visit(Node& node, Deadline deadline) {
   if (node.op() == Op::Yield) {
     erase_unused(node.owner());
     return cursors_.pop_back();
@@ -34,11 +34,15 @@ void Sweep::visit(Node& node) {
   cursors_.back() = {node.next()};
   if (node.op() == Op::Constant) return;
   drop_unused_captures(node);
-  const Values replacement = rewrite(node);
-  if (!replacement.empty()) replace(node, replacement, before);
+  const std::optional<Values> replacement = rewrite(node, deadline);
+  if (!replacement) {
+    cursors_.back() = {&node};
+  } else if (!replacement->empty()) {
+    replace(node, *replacement, before);
+  }
 }
 
-Values Sweep::rewrite(Node& node) {
+std::optional<Values> Sweep::rewrite(Node& node, Deadline deadline) {
   const std::vector<const Type*> types = types_of(node.inputs());
   const Call call(node.attrs(), types, node.regions());
   Types results;
@@ -47,22 +51,23 @@ Values Sweep::rewrite(Node& node) {
   } catch (const Error& error) {
     if (cursors_.size() == 1) fail(error.code, "{}: {}", {describe(node), error.message});
     node.is_faulty = true;
-    return {};
+    return Values();
   }
   for (size_t i = 0; i < results.size(); ++i) node.output(i).set_type(results[i]);
 
   Builder b(node);
-  if (Values constants = folder_.fold(b, node, call, results); !constants.empty()) return constants;
+  std::optional<Values> constants = folder_.fold(b, node, call, results, deadline);
+  if (!constants || !constants->empty()) return constants;
   for (const Rule& rule : pass_) {
     if (rule.op != node.op()) continue;
     try {
-      if (const Value replacement = rule.rewrite(b, node)) return {replacement};
+      if (const Value replacement = rule.rewrite(b, node)) return Values{replacement};
     } catch (const Error& error) {
       // A rewrite may pass a limit that the node does not. What it had built is left without a use.
       if (error.code == ErrorCode::OutOfMemory) throw;
     }
   }
-  return {};
+  return Values();
 }
 
 void Sweep::replace(Node& node, const Values& replacement, Node* before) {

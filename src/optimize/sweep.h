@@ -24,8 +24,9 @@ class Sweep {
     size_t regions_done = 0;
   };
 
-  void visit(Node& node);
-  Values rewrite(Node& node);
+  void visit(Node& node, Deadline deadline);
+  /// An empty list keeps the node. Nothing means that folding it has paused.
+  std::optional<Values> rewrite(Node& node, Deadline deadline);
   /// `before` preceded the node until the replacement's nodes were made.
   void replace(Node& node, const Values& replacement, Node* before);
   static void erase_unused(Region& region);

@@ -3,8 +3,8 @@
 namespace siskin {
 
 Compilation::Compilation(std::unique_ptr<ByteSource> file, const LoadOptions& options,
-                         Evaluator evaluate)
-    : importer(std::move(file), options), optimizes_(options.optimize), evaluate_(evaluate) {}
+                         Evaluator& evaluator)
+    : importer(std::move(file), options), optimizes_(options.optimize), evaluator_(evaluator) {}
 
 bool Compilation::advance(Deadline deadline) {
   using saved::Readiness;
@@ -12,7 +12,7 @@ bool Compilation::advance(Deadline deadline) {
     graph = importer.advance(deadline);
     if (!graph) return false;
     if (optimizes_ && importer.readiness() != Readiness::Optimized) {
-      optimizer_.emplace(*graph->body, evaluate_, importer.readiness() == Readiness::Compact);
+      optimizer_.emplace(*graph->body, evaluator_, importer.readiness() == Readiness::Compact);
     }
   }
   if (optimizer_ && !optimizer_->advance(deadline)) return false;

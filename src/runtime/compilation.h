@@ -17,7 +17,7 @@ struct LoadOptions : ImportOptions {
 /// start so.
 class Compilation {
  public:
-  Compilation(std::unique_ptr<ByteSource> file, const LoadOptions& options, Evaluator evaluate);
+  Compilation(std::unique_ptr<ByteSource> file, const LoadOptions& options, Evaluator& evaluator);
 
   /// Works until the deadline, and says whether the graph is complete.
   bool advance(Deadline deadline);
@@ -28,7 +28,7 @@ class Compilation {
 
  private:
   bool optimizes_;
-  Evaluator evaluate_;
+  Evaluator& evaluator_;
   std::optional<Optimizer> optimizer_;
 };
 

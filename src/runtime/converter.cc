@@ -3,7 +3,6 @@
 namespace siskin {
 
 std::optional<saved::File> Converter::advance(Deadline deadline) {
-  Recipes::current = &recipes_;
   if (!compilation_.advance(deadline)) return std::nullopt;
   const Graph& graph = *compilation_.graph;
   const bool is_compact = recipes_.unfold(*graph.body);

@@ -10,7 +10,7 @@ namespace siskin {
 class Converter {
  public:
   Converter(std::unique_ptr<ByteSource> file, const LoadOptions& options)
-      : compilation_(std::move(file), options, Recipes::evaluate_and_record) {}
+      : compilation_(std::move(file), options, recipes_) {}
 
   /// Works until the deadline, and returns the file once it is complete.
   std::optional<saved::File> advance(Deadline deadline);
@@ -18,8 +18,8 @@ class Converter {
   [[nodiscard]] const Importer& importer() const { return compilation_.importer; }
 
  private:
-  Compilation compilation_;
   Recipes recipes_;
+  Compilation compilation_;
 };
 
 }  // namespace siskin

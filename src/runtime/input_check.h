@@ -10,11 +10,11 @@ namespace siskin {
 /// `length` counts the elements of the caller's array (bytes, for types narrower than one).
 size_t check_input(const Port& port, DType dtype, std::span<const int64_t> shape, size_t length);
 
-/// Fails with `InvalidInput` unless an input could take what a stream carries to it.
-void check_carried_shape(const Port& input, const Port& output, std::span<const int64_t> shape);
-
 /// The same for an item as `Run::set_value` takes it.
 Tensor check_item(const Port& port, const Type& item);
+
+/// Fails with `InvalidInput` unless an input could take what a stream carries to it.
+void check_carried_shape(const Port& input, const Port& output, std::span<const int64_t> shape);
 
 /// The one shape of the port that has this many elements. Fails with `InvalidInput` on none or
 /// several.

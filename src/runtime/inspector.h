@@ -4,6 +4,7 @@
 
 #include "formats/source_graph.h"
 #include "runtime/compilation.h"
+#include "runtime/kernel_evaluator.h"
 
 namespace siskin {
 
@@ -24,6 +25,7 @@ class Inspector {
 
  private:
   Stage stage_;
+  KernelEvaluator evaluator_;
   Compilation compilation_;
   std::unique_ptr<SourceGraph> primitives_;
   std::string fault_;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/evaluate.h"
-
 namespace siskin {
 namespace {
 
@@ -15,12 +13,10 @@ constexpr uint64_t kLeastSavedShare = 32;
 
 }  // namespace
 
-std::optional<std::vector<Tensor>> Recipes::evaluate_and_record(const Call& call,
-                                                                const Types& results,
-                                                                double& nanoseconds_left) {
-  std::optional<std::vector<Tensor>> tensors = evaluate(call, results, nanoseconds_left);
-  if (tensors && tensors->size() == 1) current->record(call, tensors->front());
-  return tensors;
+bool Recipes::start(const Call& call, const Types& results, double& nanoseconds_left) {
+  if (!KernelEvaluator::start(call, results, nanoseconds_left)) return false;
+  if (results.size() == 1) record(call, pending_results()[0]);
+  return true;
 }
 
 Recipes::Ingredient Recipes::ingredient(const Type& constant) const {

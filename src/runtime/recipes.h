@@ -6,19 +6,16 @@
 #include <vector>
 
 #include "graph/builder.h"
+#include "runtime/kernel_evaluator.h"
 
 namespace siskin {
 
 /// Remembers how folding made each constant that is much larger than what it was made from, such as
 /// float32 weights from float16 or int8 ones. The optimizer then works as it does for any load, and
 /// a file can still hold the compact form.
-class Recipes {
+class Recipes final : public KernelEvaluator {
  public:
-  /// An `Evaluator` that records into the book that is `current`.
-  static std::optional<std::vector<Tensor>> evaluate_and_record(const Call& call,
-                                                                const Types& results,
-                                                                double& nanoseconds_left);
-  static inline Recipes* current = nullptr;
+  bool start(const Call& call, const Types& results, double& nanoseconds_left) override;
 
   /// Replaces constants by the steps that made them, unless that would save next to nothing. Says
   /// whether it did.

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "kernels/simd_memory.h"
-#include "runtime/growth.h"
+#include "runtime/growing_cache.h"
 #include "runtime/input_check.h"
 
 namespace siskin {

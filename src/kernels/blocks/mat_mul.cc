@@ -29,6 +29,18 @@ uint64_t packed_bytes(const Layout& layout) {
          (1 + uint64_t{layout.blocks} * (1 + layout.has_zero_points + layout.words_per_block()));
 }
 
+/// The panels go to this offset in the shared memory.
+Phase packing(const Layout& layout, bool has_bias, size_t offset) {
+  return {.nanoseconds_per_item = static_cast<double>(layout.panel_words()),
+          .items = layout.panels(),
+          .body = [=](const Frame& frame, size_t begin, size_t end) {
+            const Stored stored{frame.in(kCodes), frame.in(kScales),
+                                layout.has_zero_points ? frame.in(kZeroPoints) : nullptr,
+                                has_bias ? frame.in(kBias) : nullptr};
+            pack(layout, stored, frame.shared_at<float>(offset), begin, end);
+          }};
+}
+
 struct Tile {
   size_t row;
   size_t rows;
@@ -47,15 +59,7 @@ class Tiling {
         packed_(b.packed ? b.packed->data.as<float>() : nullptr),
         offset_(b.packed ? 0 : b.reserve_shared(packed_bytes(layout))),
         epilogue_(b.epilogue) {
-    if (packed_) return;
-    b.parallel(layout.panels(), static_cast<double>(layout.panel_words()),
-               [layout, offset = offset_, has_bias = b.has(kBias)](const Frame& frame, size_t begin,
-                                                                   size_t end) {
-                 const Stored stored{frame.in(kCodes), frame.in(kScales),
-                                     layout.has_zero_points ? frame.in(kZeroPoints) : nullptr,
-                                     has_bias ? frame.in(kBias) : nullptr};
-                 pack(layout, stored, frame.shared_at<float>(offset), begin, end);
-               });
+    if (!packed_) b.add(packing(layout, b.has(kBias), offset_));
   }
 
   [[nodiscard]] size_t rows() const { return rows_; }
@@ -63,7 +67,7 @@ class Tiling {
 
   /// `multiply` does a tile in about `nanoseconds` for each of its columns.
   void add_phase(TaskBuilder& b, double nanoseconds,
-                 std::function<void(const Frame&, const Tile&)> multiply) const {
+                 Closure<void(const Frame&, const Tile&)> multiply) const {
     const size_t across = divide_up(layout_.columns, width_);
     b.parallel(across * divide_up(rows_, kTileRows), nanoseconds * static_cast<double>(width()),
                [*this, across, multiply = std::move(multiply)](const Frame& frame, size_t begin,
@@ -96,17 +100,13 @@ class Tiling {
 }  // namespace
 
 [[clang::minsize]] std::optional<PackedWeights> pack_block_mat_mul(const Call& call) {
-  const std::byte* data[kBias + 1] = {};
   for (size_t i = kCodes; i <= kBias; ++i) {
-    if (!call.has(i)) continue;
-    if (!call.input(i).data) return std::nullopt;
-    data[i] = call.input(i).data->data();
+    if (call.has(i) && !call.input(i).data) return std::nullopt;
   }
   const Layout layout = layout_of(call);
-  PackedWeights packed{.data = Buffer(packed_bytes(layout)), .replaces = 0b11110};
-  pack(layout, {data[kCodes], data[kScales], data[kZeroPoints], data[kBias]},
-       packed.data.as<float>(), 0, layout.panels());
-  return packed;
+  return PackedWeights{.data = Buffer(packed_bytes(layout)),
+                       .replaces = 0b11110,
+                       .filling = packing(layout, call.has(kBias), 0)};
 }
 
 [[clang::minsize]] void prepare_block_mat_mul(TaskBuilder& b) {

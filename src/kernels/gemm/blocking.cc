@@ -41,7 +41,7 @@ Finish finish_of(const Chain::Simple& simple, const Frame& frame, const Tile& ti
 }  // namespace
 
 void add_product(TaskBuilder& b, const Product& product,
-                 std::function<void(const Frame&, const Tile&)> multiply) {
+                 Closure<void(const Frame&, const Tile&)> multiply) {
   const size_t width = block_columns(product);
   const size_t blocks = divide_up(product.columns, width);
   const size_t item_rows =
@@ -83,7 +83,7 @@ void add_product(TaskBuilder& b, const Product& product,
 }
 
 void add_plain_product(TaskBuilder& b, Product product, const PanelSource& panels, size_t a_stride,
-                       std::function<Factors(size_t batch)> factors_of) {
+                       Closure<Factors(size_t batch)> factors_of) {
   product.streams = b.packed && streaming_pays(product.rows, product.columns, product.depth);
   const bool shallow = !product.streams && is_shallow(product.depth) && product.rows >= kRows;
   const std::optional<Chain::Simple> simple =

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "kernels/gemm/weights.h"
 #include "kernels/kernel.h"
 
@@ -40,7 +38,7 @@ struct Tile {
 /// Adds the phase that cuts a product into tiles for the caches and the threads, has `multiply` do
 /// each, and applies the epilogue while the tile is still in the first-level cache.
 void add_product(TaskBuilder& b, const Product& product,
-                 std::function<void(const Frame&, const Tile&)> multiply);
+                 Closure<void(const Frame&, const Tile&)> multiply);
 
 /// Where one product of a batch finds its rows in operand 0, and which weights it takes.
 struct Factors {
@@ -50,6 +48,6 @@ struct Factors {
 
 /// The same for float32 rows that lie in operand 0 as they are, `a_stride` apart.
 void add_plain_product(TaskBuilder& b, Product product, const PanelSource& panels, size_t a_stride,
-                       std::function<Factors(size_t batch)> factors_of);
+                       Closure<Factors(size_t batch)> factors_of);
 
 }  // namespace siskin::gemm

@@ -36,16 +36,23 @@ void pack_panels(const WeightLayout& layout, const float* weights, const float* 
   }
 }
 
+/// The panels go to this offset in the shared memory.
+Phase packing(const WeightLayout& layout, size_t offset) {
+  return {.nanoseconds_per_item = 10.0 + static_cast<double>(layout.matrix.depth),
+          .items = panel_count(layout),
+          .body = [layout, offset](const Frame& frame, size_t begin, size_t end) {
+            pack_panels(layout, frame.in<float>(1), layout.has_bias ? frame.in<float>(2) : nullptr,
+                        frame.shared_at<float>(offset), begin, end);
+          }};
+}
+
 }  // namespace
 
 std::optional<PackedWeights> pack_constant(const Call& call, const WeightLayout& layout) {
   if (!call.input(1).data || (layout.has_bias && !call.input(2).data)) return std::nullopt;
-  PackedWeights packed{.data = Buffer(packed_bytes(layout)),
-                       .replaces = layout.has_bias ? 0b110U : 0b10U};
-  pack_panels(layout, call.input(1).data->as<float>(),
-              layout.has_bias ? call.input(2).data->as<float>() : nullptr, packed.data.as<float>(),
-              0, panel_count(layout));
-  return packed;
+  return PackedWeights{.data = Buffer(packed_bytes(layout)),
+                       .replaces = layout.has_bias ? 0b110U : 0b10U,
+                       .filling = packing(layout, 0)};
 }
 
 PanelSource::PanelSource(TaskBuilder& b, const WeightLayout& layout)
@@ -55,12 +62,7 @@ PanelSource::PanelSource(TaskBuilder& b, const WeightLayout& layout)
     return;
   }
   offset_ = b.reserve_shared(packed_bytes(layout));
-  b.parallel(panel_count(layout), 10.0 + static_cast<double>(depth_),
-             [layout, offset = offset_](const Frame& frame, size_t begin, size_t end) {
-               pack_panels(layout, frame.in<float>(1),
-                           layout.has_bias ? frame.in<float>(2) : nullptr,
-                           frame.shared_at<float>(offset), begin, end);
-             });
+  b.add(packing(layout, offset_));
 }
 
 }  // namespace siskin::gemm

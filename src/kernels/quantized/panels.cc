@@ -20,14 +20,33 @@ class Packer {
                                                     : 0),
         flip_(flip_of(call.input(op::kWeights).dtype) ^ 0x80) {}
 
-  [[nodiscard]] size_t panel_count() const { return panels_ * layout_.outer; }
   [[nodiscard]] uint64_t bytes() const {
     const uint64_t depth = round_up<uint64_t>(layout_.matrix.depth, kDepthStep);
     return (uint64_t{panels_} * layout_.outer + 1) * (sizeof(PanelHeader) + depth * kColumns);
   }
 
-  /// Returns whether any zero point of the panel is other than zero.
-  [[gnu::noinline]] bool pack(const uint8_t* weights, const uint8_t* zero_points, std::byte* packed,
+  /// Of constant zero points: whether any is other than zero, once it is signed.
+  [[nodiscard]] bool has_zero_points(const Type* given) const {
+    if (zero_points_ == 0) return flip_ != 0;
+    return std::ranges::any_of(given->data->bytes(),
+                               [&](std::byte each) { return each != std::byte{flip_}; });
+  }
+
+  /// The panels go to this offset in the shared memory.
+  [[nodiscard]] Phase packing(size_t offset) const {
+    return {.nanoseconds_per_item = 20.0 + static_cast<double>(layout_.matrix.depth) / 2,
+            .items = panels_ * layout_.outer,
+            .body = [*this, offset](const Frame& frame, size_t begin, size_t end) {
+              for (; begin < end; ++begin) {
+                pack(frame.in<uint8_t>(op::kWeights),
+                     zero_points_ > 0 ? frame.in<uint8_t>(op::kWeightZeroPoint) : nullptr,
+                     frame.shared_at(offset), begin);
+              }
+            }};
+  }
+
+ private:
+  [[gnu::noinline]] void pack(const uint8_t* weights, const uint8_t* zero_points, std::byte* packed,
                               size_t index) const {
     const gemm::Weights& matrix = layout_.matrix;
     const size_t first = index % panels_ * kColumns;
@@ -52,7 +71,6 @@ class Packer {
     write(header->sums, sums[0]);
     write(header->sums + kLanes, sums[1]);
 
-    bool any = false;
     const size_t channel = index / panels_ * layout_.bias_stride + first;
     for (size_t n = 0; n < kColumns; ++n) {
       const size_t place = zero_points_ > 1 ? channel + std::min(n, columns - 1) : 0;
@@ -60,12 +78,9 @@ class Packer {
       header->zero_points[n] = zero_point;
       header->sums[n] =
           static_cast<int32_t>(header->sums[n] - zero_point * static_cast<int64_t>(matrix.depth));
-      any |= zero_point != 0;
     }
-    return any;
   }
 
- private:
   SISKIN_INLINE void copy_step(const uint8_t* from, size_t depth, size_t columns,
                                uint8_t* to) const {
     const size_t down = layout_.matrix.depth_stride;
@@ -106,15 +121,11 @@ class Packer {
       call.has(op::kWeightZeroPoint) ? &call.input(op::kWeightZeroPoint) : nullptr;
   if (zero_points && !zero_points->data) return std::nullopt;
   const Packer packer(call, layout);
-  PackedWeights packed{.data = Buffer(packer.bytes()), .replaces = 1U << op::kWeights};
-  for (size_t index = 0; index < packer.panel_count(); ++index) {
-    if (packer.pack(call.input(op::kWeights).data->as<uint8_t>(),
-                    zero_points ? zero_points->data->as<uint8_t>() : nullptr, packed.data.data(),
-                    index)) {
-      packed.layout = kPanelsWithZeroPoints;
-    }
-  }
-  return packed;
+  return PackedWeights{
+      .data = Buffer(packer.bytes()),
+      .layout = packer.has_zero_points(zero_points) ? kPanelsWithZeroPoints : kPanels,
+      .replaces = 1U << op::kWeights,
+      .filling = packer.packing(0)};
 }
 
 [[clang::minsize]] PanelSource::PanelSource(TaskBuilder& b, const gemm::WeightLayout& layout)
@@ -126,15 +137,7 @@ class Packer {
   }
   const Packer packer(b, layout);
   offset_ = b.reserve_shared(packer.bytes());
-  b.parallel(packer.panel_count(), 20.0 + static_cast<double>(layout.matrix.depth) / 2,
-             [packer, offset = offset_, has_zero_points = b.has(op::kWeightZeroPoint)](
-                 const Frame& frame, size_t begin, size_t end) {
-               for (; begin < end; ++begin) {
-                 packer.pack(frame.in<uint8_t>(op::kWeights),
-                             has_zero_points ? frame.in<uint8_t>(op::kWeightZeroPoint) : nullptr,
-                             frame.shared_at(offset), begin);
-               }
-             });
+  b.add(packer.packing(offset_));
 }
 
 }  // namespace siskin::quantized

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <functional>
-
 #include "graph/ops/quantized.h"
 #include "kernels/gemm/blocking.h"
 
@@ -25,7 +23,7 @@ struct RowRequest {
 void copy_rows(const std::byte* from, size_t stride, size_t size, const RowRequest& request);
 
 /// Fills in the rows, and returns which matrix of the weights they meet.
-using RowSource = std::function<size_t(const Frame&, const RowRequest&)>;
+using RowSource = Closure<size_t(const Frame&, const RowRequest&)>;
 
 void add_product(TaskBuilder& b, gemm::Product product, const gemm::WeightLayout& layout,
                  const IntegerResult& result, RowSource source);

@@ -11,7 +11,7 @@
 namespace siskin {
 namespace {
 
-/// What a step and a plan's step cost besides their work, for the scheduler's clock.
+/// What running a step and planning one cost besides their work, for the scheduler's clock.
 constexpr double kStepNanoseconds = 100;
 constexpr double kPlanningNanoseconds = 1e4;
 
@@ -67,7 +67,7 @@ void Execution::restart() {
   if (segments_.size() > 1) return start();
   std::byte** base = &bases_[Place::kFirstExternal];
   for (const Argument& argument : arguments) *base++ = argument.data;
-  step_ = 0;
+  action_ = 0;
   owner_ = nullptr;
 }
 
@@ -127,25 +127,22 @@ void Execution::enter(FunctionRef<std::shared_ptr<Segment>(std::shared_ptr<Segme
   bases_.resize(segment->rest.next_base);
   bases_[Place::kArena] = arena_.data();
   segments_.push_back(std::move(segment));
-  step_ = phase_ = item_ = 0;
+  action_ = item_ = 0;
   owner_ = nullptr;
 }
 
 bool Execution::advance() {
   while (true) {
     const Segment& segment = *segments_.back();
-    for (; step_ < segment.steps.size(); ++step_) {
-      const Step& step = segment.steps[step_];
-      if (step.task.view_offset) continue;
+    for (; action_ < segment.actions.size(); ++action_) {
+      const Action& action = segment.actions[action_];
       try {
-        const bool owns =
-            step.task.phases.empty() && primitive(step.instruction->node->op()).is(kOwnsResults);
-        if (!(owns ? advance_owner(step) : advance_task(step))) return false;
+        if (!(action.phase.body ? advance_phase(action) : advance_owner(action))) return false;
       } catch (const Error& error) {
         // Inside a loop, shapes come from the data as much as from the inputs.
         const bool in_loop = error.code == ErrorCode::InvalidInput;
         fail(in_loop ? ErrorCode::RunFailed : error.code, "{}: {}",
-             {describe(*step.instruction->node), error.message});
+             {describe(*action.step->instruction->node), error.message});
       }
     }
     if (segment.is_last()) return true;
@@ -154,46 +151,42 @@ bool Execution::advance() {
   }
 }
 
-void Execution::locate_operands(const Step& step) {
-  const size_t count = step.inputs.size() + step.outputs.size();
+Frame Execution::frame_for(const Action& action) {
+  const size_t count = action.end - action.inputs;
   if (pointers_.size() < count) pointers_.resize(count);
-  const Place* places = segments_.back()->places.data() + step.first_place;
+  const Place* places = segments_.back()->places.data() + action.inputs;
   for (size_t i = 0; i < count; ++i) pointers_[i] = address(places[i]);
+  return {pointers_.data(), pointers_.data() + (action.outputs - action.inputs),
+          address(action.shared), nullptr};
 }
 
-bool Execution::advance_task(const Step& step) {
-  locate_operands(step);
-  const Frame frame{pointers_.data(), pointers_.data() + step.inputs.size(), address(step.shared),
-                    nullptr};
+bool Execution::advance_phase(const Action& action) {
+  const Frame frame = frame_for(action);
   Scheduler& scheduler = context_.scheduler;
-  const std::vector<Phase>& phases = step.task.phases;
   const double start_ms = context_.profiler ? now_ms() : 0;
-  while (phase_ < phases.size() && !scheduler.should_pause()) {
+  while (item_ < action.phase.items && !scheduler.should_pause()) {
     scheduler.spend(kStepNanoseconds);
-    item_ = scheduler.run_slice(phases[phase_], frame, item_);
-    if (item_ < phases[phase_].items) continue;
-    item_ = 0;
-    ++phase_;
+    item_ = scheduler.run_slice(action.phase, frame, item_);
   }
-  const bool finished = phase_ == phases.size();
-  if (context_.profiler) context_.profiler->record(step, start_ms, now_ms(), finished);
-  if (finished) phase_ = 0;
+  const bool finished = item_ == action.phase.items;
+  if (finished) item_ = 0;
+  if (context_.profiler) context_.profiler->record(*segments_.back(), action, start_ms, finished);
   return finished;
 }
 
-bool Execution::advance_owner(const Step& step) {
+bool Execution::advance_owner(const Action& action) {
+  const Step& step = *action.step;
   if (!owner_) {
     std::unique_ptr<OwningStep>& owner = owners_[step.instruction];
     if (!owner) owner = OwningStep::create(*step.instruction, context_);
-    locate_operands(step);
     if (context_.profiler) owner_start_ms_ = now_ms();
-    owner->start(step, std::span(pointers_).first(step.inputs.size()));
+    owner->start(step, {frame_for(action).inputs, step.inputs.size()});
     owner_ = owner.get();
   }
   if (!owner_->advance()) return false;
   // A loop's time is that of its body's steps.
   if (context_.profiler && step.instruction->node->op() == Op::HostCall)
-    context_.profiler->record(step, owner_start_ms_, now_ms(), true);
+    context_.profiler->record(*segments_.back(), action, owner_start_ms_, true);
   return true;
 }
 

@@ -64,9 +64,9 @@ class Execution {
   [[nodiscard]] std::byte* address(Place place) const;
   void enter(FunctionRef<std::shared_ptr<Segment>(std::shared_ptr<Segment> spare)> plan);
   void enter_next_segment();
-  void locate_operands(const Step& step);
-  bool advance_task(const Step& step);
-  bool advance_owner(const Step& step);
+  Frame frame_for(const Action& action);
+  bool advance_phase(const Action& action);
+  bool advance_owner(const Action& action);
   void append_key(const void* data, size_t bytes);
   void append_key(std::span<const int64_t> shape);
 
@@ -80,8 +80,7 @@ class Execution {
   std::vector<std::shared_ptr<const Segment>> segments_;
   /// Those of the run before, for as long as this one goes the same way.
   std::vector<std::shared_ptr<const Segment>> earlier_;
-  size_t step_ = 0;
-  size_t phase_ = 0;
+  size_t action_ = 0;
   size_t item_ = 0;
 
   Buffer arena_;

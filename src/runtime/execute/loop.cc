@@ -26,14 +26,11 @@ Types foreseen_results(const Region& body, std::span<const Argument> arguments) 
     if (node->op() == Op::Constant) continue;
     std::vector<const Type*> inputs;
     for (const Value input : node->inputs()) inputs.push_back(input ? type_of(input) : nullptr);
-    try {
-      const Types results = infer(Call(node->attrs(), inputs, node->regions()));
-      for (size_t i = 0; i < results.size(); ++i) refined[node->output(i).identity()] = results[i];
-    } catch (const Error& error) {
-      if (error.code == ErrorCode::OutOfMemory) throw;
-      // A body that never runs need not fit its arguments.
-      break;
-    }
+    const std::optional<Types> results = try_infer(Call(node->attrs(), inputs, node->regions()));
+    // A body that never runs need not fit its arguments.
+    if (!results) break;
+    for (size_t i = 0; i < results->size(); ++i)
+      refined[node->output(i).identity()] = (*results)[i];
   }
   Types results;
   for (const Value result : body.results()) results.push_back(*type_of(result));

@@ -1,7 +1,5 @@
 #include "runtime/execute/profiler.h"
 
-#include <algorithm>
-
 #include "runtime/routine.h"
 
 namespace siskin {
@@ -15,10 +13,11 @@ std::vector<Ints> shapes_of(std::span<Slot* const> slots) {
   return shapes;
 }
 
-StepTiming describe(const Step& step) {
+StepTiming describe(const Segment& segment, const Step& step) {
   const Node& node = *step.instruction->node;
   Sources sources = node.sources;
-  for (const Instruction* fused : step.fused) sources.merge(fused->node->sources);
+  for (const uint32_t part : step.parts)
+    sources.merge(segment.traced[part].instruction->node->sources);
   return {.op = primitive(node.op()).name,
           .kernel = step.task.kernel,
           .sources = {sources.names().begin(), sources.names().end()},
@@ -28,17 +27,19 @@ StepTiming describe(const Step& step) {
 
 }  // namespace
 
-void Profiler::record(const Step& step, double start_ms, double end_ms, bool finished) {
+void Profiler::record(const Segment& segment, const Action& action, double start_ms,
+                      bool finished) {
+  const double end_ms = now_ms();
+  const Step& step = *action.step;
   if (timings_.empty()) origin_ms_ = start_ms;
-  const auto index = static_cast<size_t>(std::ranges::find(instructions_, step.instruction) -
-                                         instructions_.begin());
-  if (index == timings_.size()) {
-    timings_.push_back(describe(step));
+  const size_t place = places_.try_emplace(step.instruction, timings_.size()).first->second;
+  if (place == timings_.size()) {
+    timings_.push_back(describe(segment, step));
     timings_.back().start_ms = start_ms - origin_ms_;
-    instructions_.push_back(step.instruction);
   }
-  timings_[index].duration_ms += end_ms - start_ms;
-  if (finished) timings_[index].flops += step.task.flops;
+  timings_[place].duration_ms += end_ms - start_ms;
+  const bool ends_step = &action == &segment.actions.back() || (&action)[1].step != &step;
+  if (finished && ends_step) timings_[place].flops += step.task.flops;
 }
 
 }  // namespace siskin

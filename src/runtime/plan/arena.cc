@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "runtime/routine.h"
 
 namespace siskin {
 namespace {
@@ -79,10 +80,9 @@ class ArenaPlanner {
       }
     }
     segment_.places.clear();
-    for (size_t now = 0; now < steps.size(); ++now) {
-      place(steps[now], now);
-      list_places(steps[now]);
-    }
+    segment_.actions.clear();
+    segment_.actions.reserve(steps.size());
+    for (size_t now = 0; now < steps.size(); ++now) place(steps[now], now);
     segment_.arena_bytes = arena_.size();
   }
 
@@ -144,15 +144,26 @@ class ArenaPlanner {
       if (reused) arena_.occupy(reused->place.offset, output->bytes, until);
       output->place = reused ? reused->place : arena_.allocate(output->bytes, until);
     }
-    if (step.task.shared_bytes > 0) step.shared = arena_.allocate(step.task.shared_bytes, now);
+    const uint64_t shared_bytes = step.task.shared_bytes;
     segment_.local_bytes = std::max(segment_.local_bytes, step.task.local_bytes);
+    list_actions(step, shared_bytes > 0 ? arena_.allocate(shared_bytes, now) : Place());
   }
 
-  void list_places(Step& step) {
+  void list_actions(const Step& step, Place shared) {
     std::vector<Place>& places = segment_.places;
-    step.first_place = static_cast<uint32_t>(places.size());
-    for (const Slot* slot : step.inputs) places.push_back(slot ? slot->place : Place());
-    for (const Slot* slot : step.outputs) places.push_back(slot->place);
+    const auto list = [&](std::span<Slot* const> slots) {
+      for (const Slot* slot : slots) places.push_back(slot ? slot->place : Place());
+      return static_cast<uint32_t>(places.size());
+    };
+    const uint32_t inputs = list({});
+    const uint32_t outputs = list(step.inputs);
+    const uint32_t end = list(step.outputs);
+    const auto add = [&](const Phase& phase) {
+      segment_.actions.push_back({phase, &step, shared, inputs, outputs, end});
+    };
+    for (const Phase& phase : step.task.phases) add(phase);
+    if (step.task.phases.empty() && primitive(step.instruction->node->op()).is(kOwnsResults))
+      add({});
   }
 
   Segment& segment_;

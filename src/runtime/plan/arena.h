@@ -7,7 +7,7 @@
 namespace siskin {
 
 /// Gives every slot that a step touches its place, so that values which are never alive together
-/// share memory. `kept` outlives the segment.
+/// share memory. It lists the segment's actions with them. `kept` outlives the segment.
 void place_in_arena(Segment& segment, std::span<Slot* const> kept);
 
 }  // namespace siskin

@@ -46,17 +46,25 @@ struct Traced {
 
 struct Step {
   const Instruction* instruction = nullptr;
-  /// The elementwise instructions that run as part of it.
-  std::vector<const Instruction*> fused;
-  /// The places of all its instructions in `Segment::traced`.
+  /// The places in `Segment::traced` of its instruction, and of the elementwise ones that it joins.
   std::vector<uint32_t> parts;
   /// An absent operand is null.
   std::vector<Slot*> inputs;
   std::vector<Slot*> outputs;
   Task task;
+};
+
+/// All that a run reads of one phase of a step. A long plan's steps and slots do not fit the
+/// processor's cache.
+struct Action {
+  /// Without a body for a step that owns its results.
+  Phase phase;
+  const Step* step;
   Place shared;
-  /// Where its inputs, and then its outputs, begin in `Segment::places`.
-  uint32_t first_place = 0;
+  /// Where its inputs and its outputs begin in `Segment::places`, and where they end.
+  uint32_t inputs;
+  uint32_t outputs;
+  uint32_t end;
 };
 
 /// A point in a routine, and in the branches that were taken inside it.
@@ -80,7 +88,7 @@ struct Segment {
   std::deque<Slot> slots;
   std::vector<Traced> traced;
   std::vector<Step> steps;
-  /// Those of all operands in a row, as a long plan's slots do not fit the processor's cache.
+  std::vector<Action> actions;
   std::vector<Place> places;
   /// The values that outlive it.
   std::vector<Slot*> kept;

@@ -3,18 +3,14 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "runtime/evaluate.h"
-#include "runtime/execute/containers.h"
 #include "runtime/plan/arena.h"
 #include "runtime/plan/revision.h"
+#include "runtime/plan/slots.h"
 #include "runtime/plan/tasks.h"
 #include "runtime/routine.h"
 
 namespace siskin {
 namespace {
-
-/// What follows from shapes alone is computed while planning, and kept, up to this size.
-constexpr size_t kMaxFoldedBytes = 4096;
 
 /// Walks a routine with every shape known, and lists the steps that are left to run. A branch is
 /// followed, not planned as a step, so its nodes fuse and share memory with those around it.
@@ -160,32 +156,6 @@ class Tracer {
 };
 
 }  // namespace
-
-void set_type(Slot& slot, Type type) {
-  slot.type = std::move(type);
-  if (slot.type.is_container()) slot.type.shape.emplace();
-  if (const std::optional<Ints> sizes = slot.type.sizes())
-    slot.bytes = byte_size(slot.type.dtype, *sizes);
-  if (slot.type.is_container()) slot.bytes = sizeof(Containers::Handle);
-  if (slot.type.growing) slot.bytes = sizeof(void*);
-}
-
-void fold(const Call& call, Types& results) {
-  for (size_t i = 0; i < call.input_count(); ++i) {
-    if (call.has(i) && !is_known(call.input(i))) return;
-  }
-  for (const Type& type : results) {
-    if (is_known(type) || byte_size(type.dtype, *type.sizes()) > kMaxFoldedBytes) return;
-  }
-  // Planning cannot pause, so what takes longer is left as a step.
-  double nanoseconds = 1e7;
-  const auto tensors = evaluate(call, results, nanoseconds);
-  for (size_t i = 0; tensors && i < results.size(); ++i) {
-    auto quantization = std::move(results[i].quantization);
-    results[i] = Type((*tensors)[i]);
-    results[i].quantization = std::move(quantization);
-  }
-}
 
 std::shared_ptr<Segment> plan_first(const Routine& routine, const Types& arguments,
                                     std::span<const uint32_t> wanted, bool fuse,

@@ -18,10 +18,4 @@ std::shared_ptr<Segment> plan_next(const Segment& previous, const Types& answers
                                    std::span<const uint32_t> wanted, bool fuse,
                                    std::shared_ptr<Segment> spare);
 
-/// Whether planning has the contents.
-inline bool is_known(const Type& type) { return type.data || type.ints(); }
-void set_type(Slot& slot, Type type);
-/// Computes small results of known operands at once.
-void fold(const Call& call, Types& results);
-
 }  // namespace siskin

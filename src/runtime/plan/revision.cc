@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "runtime/plan/arena.h"
-#include "runtime/plan/planner.h"
+#include "runtime/plan/slots.h"
 #include "runtime/plan/tasks.h"
 #include "runtime/routine.h"
 

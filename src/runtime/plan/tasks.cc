@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "kernels/elementwise/chain.h"
+#include "runtime/plan/slots.h"
 #include "runtime/routine.h"
 
 namespace siskin {
@@ -128,7 +129,6 @@ class TaskPlanner {
       chain->add(member->instruction->node->attrs(), sources);
       results.push_back(member->outputs[0]);
       joined.parts.push_back(member->parts[0]);
-      if (member->instruction != joined.instruction) joined.fused.push_back(member->instruction);
     }
     chain->finish();
     if (head) head->instruction = nullptr;
@@ -159,12 +159,6 @@ class TaskPlanner {
 
 void prepare_tasks(Segment& segment, std::span<Slot* const> kept, bool fuse) {
   TaskPlanner(segment, kept).prepare_all(fuse);
-}
-
-std::vector<const Type*> types_in(std::span<Slot* const> slots) {
-  std::vector<const Type*> types(slots.size());
-  for (size_t i = 0; i < slots.size(); ++i) types[i] = slots[i] ? &slots[i]->type : nullptr;
-  return types;
 }
 
 }  // namespace siskin

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "runtime/plan/plan.h"
 
@@ -10,7 +9,5 @@ namespace siskin {
 /// Drops the steps that nothing `kept` depends on, joins elementwise steps into chains and
 /// epilogues, and has the kernels prepare what is left.
 void prepare_tasks(Segment& segment, std::span<Slot* const> kept, bool fuse);
-
-std::vector<const Type*> types_in(std::span<Slot* const> slots);
 
 }  // namespace siskin

@@ -99,7 +99,8 @@ Outcome run_fully(const Attrs& attrs, Operands operands, const RunOptions& optio
   for (const Type& type : types) outputs.push_back(&type);
 
   const Kernel kernel = kernel_for(attrs.op());
-  const std::optional<PackedWeights> packed = kernel.pack ? kernel.pack(call) : std::nullopt;
+  std::optional<PackedWeights> packed = kernel.pack ? kernel.pack(call) : std::nullopt;
+  if (packed) packed->fill(call);
   TaskBuilder builder(call, outputs);
   if (packed) builder.packed = &*packed;
   if (std::ranges::any_of(types, [](const Type& type) { return type.count() != 0; })) {

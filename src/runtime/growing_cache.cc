@@ -1,4 +1,4 @@
-#include "runtime/growth.h"
+#include "runtime/growing_cache.h"
 
 #include <algorithm>
 
