@@ -51,13 +51,17 @@ Routine::Routine(const Region& region, std::vector<Instruction*>& packable) : re
     if (node->op() == Op::Constant) continue;
     Instruction& instruction = instructions.emplace_back();
     instruction.node = node;
-    for (const Value input : node->inputs()) {
-      instruction.inputs.push_back(registers.use(input, instruction.releases));
-    }
+    std::vector<Operand> inputs;
+    std::vector<uint32_t> outputs;
+    std::vector<uint32_t> releases;
+    for (const Value input : node->inputs()) inputs.push_back(registers.use(input, releases));
     for (const Value output : node->outputs()) {
-      instruction.outputs.push_back(registers.define(output));
-      if (output.uses().empty()) instruction.releases.push_back(instruction.outputs.back());
+      outputs.push_back(registers.define(output));
+      if (output.uses().empty()) releases.push_back(outputs.back());
     }
+    instruction.inputs = operands_.add(inputs);
+    instruction.outputs = registers_.add(outputs);
+    instruction.releases = registers_.add(releases);
     registers.release(instruction.releases);
     for (const auto& inner : node->regions()) {
       instruction.regions.push_back(std::make_unique<Routine>(*inner, packable));

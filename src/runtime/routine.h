@@ -8,6 +8,7 @@
 
 #include "graph/graph.h"
 #include "kernels/kernel.h"
+#include "runtime/list_pool.h"
 #include "runtime/plan/plan_cache.h"
 
 namespace siskin {
@@ -23,10 +24,10 @@ struct Operand {
 
 struct Instruction {
   const Node* node = nullptr;
-  std::vector<Operand> inputs;
-  std::vector<uint32_t> outputs;
+  std::span<const Operand> inputs;
+  std::span<const uint32_t> outputs;
   /// The registers that nothing reads after this.
-  std::vector<uint32_t> releases;
+  std::span<const uint32_t> releases;
   std::optional<PackedWeights> packed;
   std::vector<std::unique_ptr<Routine>> regions;
 };
@@ -46,6 +47,10 @@ struct Routine {
   std::vector<Instruction> instructions;
   uint32_t register_count = 0;
   PlanCache plans;
+
+ private:
+  ListPool<Operand> operands_;
+  ListPool<uint32_t> registers_;
 };
 
 /// All that the runs of a model share.

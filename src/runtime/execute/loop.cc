@@ -55,7 +55,7 @@ LoopExecution::LoopExecution(Routine& body, RunContext& context)
 }
 
 void LoopExecution::start(const Step& step, std::span<std::byte* const> addresses) {
-  const std::vector<Slot*>& operands = step.inputs;
+  const Slots operands = step.inputs;
   outer_containers_ = context_.containers.size();
   trip_ = 0;
   in_trip_ = is_steady_ = false;

@@ -5,7 +5,7 @@
 namespace siskin {
 namespace {
 
-std::vector<Ints> shapes_of(std::span<Slot* const> slots) {
+std::vector<Ints> shapes_of(Slots slots) {
   std::vector<Ints> shapes;
   for (const Slot* slot : slots) {
     if (slot) shapes.push_back(slot->type.sizes().value_or(Ints()));
@@ -16,7 +16,7 @@ std::vector<Ints> shapes_of(std::span<Slot* const> slots) {
 StepTiming describe(const Segment& segment, const Step& step) {
   const Node& node = *step.instruction->node;
   Sources sources = node.sources;
-  for (const uint32_t part : step.parts)
+  for (const uint32_t part : step.parts())
     sources.merge(segment.traced[part].instruction->node->sources);
   return {.op = primitive(node.op()).name,
           .kernel = step.task.kernel,

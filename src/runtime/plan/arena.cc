@@ -69,7 +69,7 @@ class ArenaPlanner {
  public:
   explicit ArenaPlanner(Segment& segment) : segment_(segment), lives_(segment.slots.size()) {}
 
-  void plan(std::span<Slot* const> kept) {
+  void plan(Slots kept) {
     std::vector<Step>& steps = segment_.steps;
     for (Slot& slot : segment_.slots) lives_[slot.index].owner = &slot;
     for (size_t now = 0; now < steps.size(); ++now) note_reads(steps[now], now);
@@ -151,7 +151,7 @@ class ArenaPlanner {
 
   void list_actions(const Step& step, Place shared) {
     std::vector<Place>& places = segment_.places;
-    const auto list = [&](std::span<Slot* const> slots) {
+    const auto list = [&](Slots slots) {
       for (const Slot* slot : slots) places.push_back(slot ? slot->place : Place());
       return static_cast<uint32_t>(places.size());
     };
@@ -173,7 +173,7 @@ class ArenaPlanner {
 
 }  // namespace
 
-void place_in_arena(Segment& segment, std::span<Slot* const> kept) {
+void place_in_arena(Segment& segment, Slots kept) {
   ArenaPlanner(segment).plan(kept);
 }
 

@@ -3,11 +3,13 @@
 #include <cstdint>
 #include <deque>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
 #include "graph/type.h"
 #include "kernels/kernel.h"
+#include "runtime/list_pool.h"
 
 namespace siskin {
 
@@ -37,21 +39,32 @@ struct Slot {
   bool computed = false;
 };
 
-/// An instruction as planning met it. It has no outputs here unless its shape rule gave them.
+/// An absent operand is null.
+using Slots = std::span<Slot* const>;
+
+/// An instruction as planning met it. A branch has no outputs here.
 struct Traced {
   const Instruction* instruction = nullptr;
-  std::vector<Slot*> inputs;
-  std::vector<Slot*> outputs;
+  Slots inputs;
+  Slots outputs;
 };
 
-struct Step {
-  const Instruction* instruction = nullptr;
-  /// The places in `Segment::traced` of its instruction, and of the elementwise ones that it joins.
-  std::vector<uint32_t> parts;
-  /// An absent operand is null.
-  std::vector<Slot*> inputs;
-  std::vector<Slot*> outputs;
-  Task task;
+struct Step : Traced {
+  /// What a step has that does the work of several instructions.
+  struct Joined {
+    /// Their places in `Segment::traced`.
+    std::vector<uint32_t> parts;
+    std::vector<Slot*> inputs;
+  };
+
+  /// The place of its instruction in `Segment::traced`.
+  uint32_t place = 0;
+  std::unique_ptr<Joined> joined = nullptr;
+  Task task = {};
+
+  [[nodiscard]] std::span<const uint32_t> parts() const {
+    return joined ? std::span<const uint32_t>(joined->parts) : std::span(&place, 1);
+  }
 };
 
 /// All that a run reads of one phase of a step. A long plan's steps and slots do not fit the
@@ -86,6 +99,7 @@ struct Position {
 /// needs to know more. The next segment is planned, and kept, for each answer.
 struct Segment {
   std::deque<Slot> slots;
+  ListPool<Slot*> slot_lists;
   std::vector<Traced> traced;
   std::vector<Step> steps;
   std::vector<Action> actions;
@@ -110,13 +124,7 @@ struct Segment {
   /// Its key has been asked for more than once, so it is not revised for another.
   bool recurs = false;
 
-  [[nodiscard]] Step step_for(uint32_t place) const {
-    const Traced& each = traced[place];
-    return {.instruction = each.instruction,
-            .parts = {place},
-            .inputs = each.inputs,
-            .outputs = each.outputs};
-  }
+  [[nodiscard]] Step step_for(uint32_t place) const { return {traced[place], place}; }
   [[nodiscard]] bool is_last() const { return rest.levels.empty(); }
 };
 

@@ -92,10 +92,11 @@ class Tracer {
     const Call call(instruction.node->attrs(), types, instruction.node->regions());
     Types results = infer(call);
     const auto place = static_cast<uint32_t>(segment_->traced.size());
-    segment_->traced.push_back({&instruction, inputs, {}});
+    segment_->traced.push_back({&instruction, segment_->slot_lists.add(inputs), {}});
     if (op == Op::If) return enter(instruction, inputs);
     std::vector<Slot*> outputs;
-    if (primitive(op).is(kOwnsResults)) {
+    const bool owns_results = primitive(op).is(kOwnsResults);
+    if (owns_results) {
       for (Type& type : results)
         outputs.push_back(add_slot(type.with_shape({}), {position().next_base++, 0}));
       segment_->awaited_shapes = outputs;
@@ -103,16 +104,11 @@ class Tracer {
     } else {
       if (!instruction.packed) fold(call, results);
       for (Type& type : results) outputs.push_back(add_slot(std::move(type)));
-      segment_->traced[place].outputs = outputs;
-      if (is_known(outputs[0]->type)) return complete(outputs);
-      for (Slot* output : outputs) output->computed = true;
+      for (Slot* output : outputs) output->computed = !is_known(outputs[0]->type);
     }
+    segment_->traced[place].outputs = segment_->slot_lists.add(outputs);
     complete(outputs);
-    Step& step = segment_->steps.emplace_back();
-    step.instruction = &instruction;
-    step.parts = {place};
-    step.inputs = std::move(inputs);
-    step.outputs = std::move(outputs);
+    if (owns_results || outputs[0]->computed) segment_->steps.push_back(segment_->step_for(place));
   }
 
   void await(Slot& slot) {

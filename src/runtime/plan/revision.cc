@@ -39,7 +39,7 @@ class Reviser {
   }
 
  private:
-  [[nodiscard]] bool any_changed(std::span<Slot* const> slots) const {
+  [[nodiscard]] bool any_changed(Slots slots) const {
     return std::ranges::any_of(
         slots, [&](const Slot* slot) { return slot && changed_[slot->index] != 0; });
   }
@@ -57,10 +57,9 @@ class Reviser {
 
   bool retrace(const Traced& traced) {
     const Instruction& instruction = *traced.instruction;
-    const bool is_branch = instruction.node->op() == Op::If;
-    if (!any_changed(std::span(traced.inputs).first(is_branch ? 1 : traced.inputs.size())))
-      return true;
-    if (traced.outputs.empty()) return false;
+    const Op op = instruction.node->op();
+    if (!any_changed(op == Op::If ? traced.inputs.first(1) : traced.inputs)) return true;
+    if (op == Op::If || primitive(op).is(kOwnsResults)) return false;
     const std::vector<const Type*> types = types_in(traced.inputs);
     const Call call(instruction.node->attrs(), types);
     Types results = infer(call);
@@ -81,8 +80,8 @@ class Reviser {
       if (!any_changed(step.inputs)) continue;
       stale.push_back(&step);
       kept.insert(kept.end(), step.outputs.begin(), step.outputs.end());
-      for (const uint32_t part : step.parts) is_stale[part] = 1;
-      part_count += step.parts.size();
+      for (const uint32_t part : step.parts()) is_stale[part] = 1;
+      part_count += step.parts().size();
     }
     std::vector<Step> steps;
     steps.reserve(part_count);

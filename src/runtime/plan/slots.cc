@@ -33,7 +33,7 @@ void fold(const Call& call, Types& results) {
   }
 }
 
-std::vector<const Type*> types_in(std::span<Slot* const> slots) {
+std::vector<const Type*> types_in(Slots slots) {
   std::vector<const Type*> types(slots.size());
   for (size_t i = 0; i < slots.size(); ++i) types[i] = slots[i] ? &slots[i]->type : nullptr;
   return types;

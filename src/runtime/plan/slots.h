@@ -1,6 +1,5 @@
 #pragma once
 
-#include <span>
 #include <vector>
 
 #include "runtime/plan/plan.h"
@@ -19,6 +18,6 @@ void set_type(Slot& slot, Type type);
 /// Computes small results of known operands at once.
 void fold(const Call& call, Types& results);
 /// The slots' types, as `Call` takes them.
-std::vector<const Type*> types_in(std::span<Slot* const> slots);
+std::vector<const Type*> types_in(Slots slots);
 
 }  // namespace siskin

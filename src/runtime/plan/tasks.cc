@@ -30,7 +30,7 @@ bool is_idle(const Step& step) {
 /// producer.
 class TaskPlanner {
  public:
-  TaskPlanner(Segment& segment, std::span<Slot* const> kept)
+  TaskPlanner(Segment& segment, Slots kept)
       : steps_(segment.steps), uses_(segment.slots.size()), producers_(segment.slots.size()) {
     for (const Slot* slot : kept) ++uses_[slot->index];
     for (size_t i = steps_.size(); i-- > 0;) count_uses(steps_[i]);
@@ -103,14 +103,10 @@ class TaskPlanner {
       }
     }
 
-    Step joined;
-    joined.instruction = (head ? head : group.front())->instruction;
-    joined.outputs = last.outputs;
-    if (head) {
-      joined.inputs = head->inputs;
-      joined.parts = head->parts;
-    }
-    const size_t own_inputs = joined.inputs.size();
+    const Step& first = head ? *head : *group.front();
+    auto joined = std::make_unique<Step::Joined>();
+    if (head) *joined = {{head->place}, {head->inputs.begin(), head->inputs.end()}};
+    const size_t own_inputs = joined->inputs.size();
     auto chain = std::make_shared<Chain>(last.outputs[0]->type);
     std::vector<const Slot*> results;
     for (const Step* member : group) {
@@ -122,25 +118,26 @@ class TaskPlanner {
         } else if (head && input == head->outputs[0]) {
           sources.push_back(Chain::head());
         } else {
-          sources.push_back(chain->operand(joined.inputs.size(), input->type));
-          joined.inputs.push_back(input);
+          sources.push_back(chain->operand(joined->inputs.size(), input->type));
+          joined->inputs.push_back(input);
         }
       }
       chain->add(member->instruction->node->attrs(), sources);
       results.push_back(member->outputs[0]);
-      joined.parts.push_back(member->parts[0]);
+      joined->parts.push_back(member->place);
     }
     chain->finish();
+    Step whole{{first.instruction, joined->inputs, last.outputs}, first.place, std::move(joined)};
     if (head) head->instruction = nullptr;
     for (Step* member : group) member->instruction = nullptr;
-    last = std::move(joined);
+    last = std::move(whole);
     prepare(last, std::move(chain), own_inputs);
   }
 
   /// The kernel sees the first `own_inputs` operands; the others are the chain's.
   static void prepare(Step& step, std::shared_ptr<const Chain> chain, size_t own_inputs) {
     const Instruction& instruction = *step.instruction;
-    const std::vector<const Type*> inputs = types_in(std::span(step.inputs).first(own_inputs));
+    const std::vector<const Type*> inputs = types_in(step.inputs.first(own_inputs));
     const std::vector<const Type*> outputs = types_in(step.outputs);
     TaskBuilder builder(Call(instruction.node->attrs(), inputs), outputs);
     if (instruction.packed) builder.packed = &*instruction.packed;
@@ -157,7 +154,7 @@ class TaskPlanner {
 
 }  // namespace
 
-void prepare_tasks(Segment& segment, std::span<Slot* const> kept, bool fuse) {
+void prepare_tasks(Segment& segment, Slots kept, bool fuse) {
   TaskPlanner(segment, kept).prepare_all(fuse);
 }
 
