@@ -1,22 +1,18 @@
 // How soon an abort takes effect in Chromium, and whether memory stays flat in Node.
-import { once } from 'node:events';
-import { readFile } from 'node:fs/promises';
-import { createServer } from 'node:http';
-import type { AddressInfo } from 'node:net';
-import { basename, extname, join } from 'node:path';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { setFlagsFromString } from 'node:v8';
 import { runInNewContext } from 'node:vm';
 import { build } from 'esbuild';
 import { projectRoot, runScript, ScriptError } from '../scripts/command.ts';
 import { formatTable } from '../scripts/table.ts';
-import { launchChromium } from '../scripts/toolchain/chromium.ts';
+import { withChromium } from '../scripts/toolchain/chromium.ts';
 import { powerModel } from '../tests/api/models.ts';
 import { deepModel, filled, LIVES, live, loopModel } from '../tests/endurance/workloads.ts';
 import { node, writeModel } from '../tests/support/onnx-writer.ts';
 import { watchedEngine } from '../tests/support/watched-engine.ts';
 import type { Latency } from './page/aborts.ts';
-import { contentTypes } from './server.ts';
+import { startServer } from './server.ts';
 
 const MOST_MS = 100;
 const MOST_GROWTH_KB = 1024;
@@ -37,47 +33,24 @@ function heavyModel(): Uint8Array {
   });
 }
 
-/** Isolates all but the page /ordinary.html. */
-async function serve() {
+async function abortLatencies({ isolated, worker }: (typeof PLACES)['shared']) {
   const entryPoints = [join(projectRoot, 'bench/page/aborts.ts')];
   const { outputFiles } = await build({ entryPoints, bundle: true, format: 'esm', write: false });
-  const files: Record<string, Uint8Array | string | undefined> = {
-    '/isolated.html': '<!doctype html>',
-    '/ordinary.html': '<!doctype html>',
-    '/aborts.js': outputFiles[0]?.contents,
+  const files = {
+    '/aborts.js': Buffer.concat(outputFiles.map(({ contents }) => contents)),
     '/loop': loopModel,
     '/power': powerModel,
     '/deep': deepModel(20_000),
     '/heavy': heavyModel(),
   };
-  const server = createServer(async ({ url = '' }, response) => {
-    if (url === '/stalled') return response.write(loopModel);
-    const body =
-      files[url] ?? (await readFile(join(projectRoot, 'dist', basename(url))).catch(() => ''));
-    response.setHeader('Content-Type', contentTypes[extname(url)] ?? 'application/octet-stream');
-    if (url !== '/ordinary.html') {
-      response.setHeader('Cross-Origin-Opener-Policy', 'same-origin');
-      response.setHeader('Cross-Origin-Embedder-Policy', 'require-corp');
-    }
-    return response.end(body);
-  }).listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  return server.unref();
-}
-
-async function abortLatencies({ isolated, worker }: (typeof PLACES)['shared']) {
-  const [server, browser] = await Promise.all([serve(), launchChromium()]);
-  try {
+  const server = await startServer(files, { isolated });
+  return withChromium(async (browser) => {
     const page = await browser.newPage();
-    const { port } = server.address() as AddressInfo;
-    await page.goto(`http://127.0.0.1:${port}/${isolated ? 'isolated' : 'ordinary'}.html`);
-    return await page.evaluate<Latency[]>(
+    await page.goto(server.pageUrl);
+    return page.evaluate<Latency[]>(
       `import('/aborts.js').then(({ measureAborts }) => measureAborts({ worker: ${worker} }))`,
     );
-  } finally {
-    await browser.close();
-    server.close().closeAllConnections();
-  }
+  }).finally(server.close);
 }
 
 async function reportAborts(name: keyof typeof PLACES): Promise<boolean> {

@@ -1,31 +1,20 @@
 // How long each model takes to load from its own format and from a .siskin file, in Node.
 import { readFile } from 'node:fs/promises';
-import { convert, load } from 'siskin';
+import { convert, load, type Model } from 'siskin';
 import { runScript } from '../scripts/command.ts';
 import { findModel, models } from '../scripts/models/catalog.ts';
 import { fetchModel } from '../scripts/models/fetch.ts';
 import { tfliteSets } from '../scripts/models/tflite-sets.ts';
 import { formatTable } from '../scripts/table.ts';
-import { geometricMean, median } from './statistics.ts';
+import { geometricMean } from './statistics.ts';
+import { takeTurns } from './turns.ts';
 
-const WARM_UP_ROUNDS = 2;
-const ROUNDS = 9;
-
-async function timeLoad(bytes: Uint8Array): Promise<number> {
-  const started = performance.now();
-  const model = await load(bytes, { worker: false, threads: 1 });
-  const ms = performance.now() - started;
-  model.dispose();
-  return ms;
-}
-
-/** The files take turns, so that a busy moment falls on both. */
 async function medianLoadTimes(files: Uint8Array[]): Promise<number[]> {
-  const times = files.map((): number[] => []);
-  for (let round = 0; round < WARM_UP_ROUNDS + ROUNDS; round++) {
-    for (const [i, file] of files.entries()) times[i]?.push(await timeLoad(file));
-  }
-  return times.map((each) => median(each.slice(WARM_UP_ROUNDS)));
+  let model: Model | undefined;
+  const sides = files.map((file) => async () => {
+    model = await load(file, { worker: false, threads: 1 });
+  });
+  return takeTurns(sides, { warmUpRounds: 2, rounds: 9, afterTurn: () => model?.dispose() });
 }
 
 await runScript(async () => {

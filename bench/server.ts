@@ -38,8 +38,16 @@ async function pageRoutes(): Promise<Routes> {
 /** By URL path, a file's path or its bytes. */
 export type Files = Record<string, string | Uint8Array>;
 
-/** Serves the page, the engines and `files`, isolated so that threads work. */
-export async function startServer(files: Files) {
+export const isolatingHeaders = {
+  'Cross-Origin-Opener-Policy': 'same-origin',
+  'Cross-Origin-Embedder-Policy': 'require-corp',
+};
+
+/**
+ * Serves the page, the engines and `files`, by default isolated so that threads work. The download
+ * of /stalled never ends.
+ */
+export async function startServer(files: Files, { isolated = true } = {}) {
   const routes = await pageRoutes();
   for (const [url, file] of Object.entries(files))
     routes.set(url, async () => (typeof file === 'string' ? readFile(file) : file));
@@ -49,13 +57,13 @@ export async function startServer(files: Files) {
     }
   }
   const server = createServer(async ({ url = '' }, response) => {
+    if (url === '/stalled') return void response.write(new Uint8Array(100));
     const body = await routes
       .get(url)?.()
       .catch(() => undefined);
     response.writeHead(body ? 200 : 404, {
       'Content-Type': contentTypes[extname(url)] ?? 'application/octet-stream',
-      'Cross-Origin-Opener-Policy': 'same-origin',
-      'Cross-Origin-Embedder-Policy': 'require-corp',
+      ...(isolated && isolatingHeaders),
     });
     response.end(body);
   })
@@ -63,5 +71,5 @@ export async function startServer(files: Files) {
     .unref();
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;
-  return { pageUrl: `http://127.0.0.1:${port}/index.html`, close: () => server.close() };
+  return { pageUrl: `http://127.0.0.1:${port}/index.html`, close: () => server.close().closeAllConnections() };
 }

@@ -6,6 +6,8 @@ export interface Turns {
   rounds: number;
   /** A turn repeats its side for at least this long. */
   turnMs?: number;
+  /** Is not timed. */
+  afterTurn?: () => void;
   /** Makes one figure of a side's turns. The default is the median. */
   summarize?: (times: number[]) => number;
 }
@@ -20,12 +22,14 @@ async function meanMs(side: () => unknown, turnMs: number): Promise<number> {
 /** Each side's milliseconds. */
 export async function takeTurns(
   sides: (() => unknown)[],
-  { warmUpRounds, rounds, turnMs = 0, summarize = median }: Turns,
+  { warmUpRounds, rounds, turnMs = 0, afterTurn, summarize = median }: Turns,
 ): Promise<number[]> {
   const laps = sides.map((side) => ({ side, times: [] as number[] }));
   for (let round = 0; round < warmUpRounds + rounds; round++) {
-    for (const { side, times } of round % 2 ? laps.toReversed() : laps)
+    for (const { side, times } of round % 2 ? laps.toReversed() : laps) {
       times.push(await meanMs(side, turnMs));
+      afterTurn?.();
+    }
   }
   return laps.map(({ times }) => summarize(times.slice(warmUpRounds)));
 }

@@ -4,7 +4,6 @@ add_executable(siskin_engine
 set_target_properties(siskin_engine PROPERTIES OUTPUT_NAME engine)
 target_link_libraries(siskin_engine PRIVATE siskin embind)
 target_compile_options(siskin_engine PRIVATE -Oz)
-target_compile_definitions(siskin_engine PRIVATE EMSCRIPTEN_HAS_UNBOUND_TYPE_NAMES=0)
 
 set(host ${CMAKE_CURRENT_SOURCE_DIR}/host.js)
 set(overrides ${CMAKE_CURRENT_SOURCE_DIR}/overrides.js)
@@ -20,7 +19,7 @@ target_link_options(siskin_engine PRIVATE
   -sDYNAMIC_EXECUTION=0 -sEMBIND_AOT -sTEXTDECODER=1
   # web/engine/instance.ts repeats the initial size.
   -sINITIAL_MEMORY=4MB -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB -Wno-pthreads-mem-growth
-  # With the stack below the data, an overflow traps and corrupts nothing.
+  # With the stack below the data, an overflow of the engine's own traps and corrupts nothing.
   # threads.cc repeats the size of a thread's.
   -sSTACK_SIZE=1MB -Wl,--stack-first -sDEFAULT_PTHREAD_STACK_SIZE=256KB
   -Wl,--wrap=emscripten_futex_wait,--wrap=emscripten_thread_sleep)

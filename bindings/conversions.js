@@ -1,11 +1,13 @@
 // The JavaScript side of conversions.cc.
 addToLibrary({
   siskin_new_text__sig: 'ppp',
-  siskin_new_text__deps: ['$Emval', '$UTF8ToString'],
+  siskin_new_text__deps: ['$Emval', '$UTF8Decoder', '$UTF8ToString'],
   siskin_new_text: (at, size) => {
     try {
-      const bytes = HEAPU8.subarray(at, at + size);
-      // Emscripten's decoder ends at a zero byte.
+      // A copy, as a decoder may refuse shared memory.
+      const bytes = HEAPU8.slice(at, at + size);
+      if (UTF8Decoder) return Emval.toHandle(UTF8Decoder.decode(bytes));
+      // For an AudioWorklet. Emscripten's decoder trusts the bytes, and ends at a zero.
       let text = UTF8ToString(at, size);
       for (let next = bytes.indexOf(0) + 1; next; next = bytes.indexOf(0, next) + 1) {
         text += `\0${UTF8ToString(at + next, size - next)}`;

@@ -70,7 +70,7 @@ LoadOptions load_options(const val& request) {
     options.outputs.push_back(from_text(outputs[i]));
   }
   const val custom = request["customOps"];
-  for (unsigned i = 0; !custom.isUndefined() && i < custom["length"].as<unsigned>(); ++i) {
+  for (unsigned i = 0; i < custom["length"].as<unsigned>(); ++i) {
     options.custom_operators.push_back(from_text(custom[i]));
   }
   const val dims = request["dims"];

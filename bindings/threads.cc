@@ -1,4 +1,5 @@
 #include <emscripten/bind.h>
+#include <emscripten/emscripten.h>
 #include <emscripten/threading.h>
 
 #include <cerrno>
@@ -11,15 +12,17 @@
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
 extern "C" int __real_emscripten_futex_wait(volatile void* address, uint32_t value, double ms);
 
-/// Emscripten notices a crashed thread only when a wait begins. Waiting in parts keeps the engine
-/// from waiting for one forever.
+/// Emscripten notices a thread that has trapped only when a wait begins, and never one that was
+/// killed. So the engine waits in parts, and gives up after 30 s of them as it does on a trap.
 extern "C" int __wrap_emscripten_futex_wait(volatile void* address, uint32_t value, double ms) {
-  const bool in_parts = std::isinf(ms) && emscripten_is_main_runtime_thread();
-  int result = 0;
-  do {
-    result = __real_emscripten_futex_wait(address, value, in_parts ? 100 : ms);
-  } while (in_parts && result == -ETIMEDOUT);
-  return result;
+  if (!std::isinf(ms) || !emscripten_is_main_runtime_thread()) {
+    return __real_emscripten_futex_wait(address, value, ms);
+  }
+  for (int part = 0; part < 300; ++part) {
+    const int result = __real_emscripten_futex_wait(address, value, 100);
+    if (result != -ETIMEDOUT) return result;
+  }
+  emscripten_exit_with_live_runtime();
 }
 
 /// Below 0.1 ms Emscripten's own sleep spins, which neither frees the core nor notices a crash.

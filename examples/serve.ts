@@ -4,18 +4,13 @@ import { readFile } from 'node:fs/promises';
 import { extname, join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { type Connect, createServer } from 'vite';
-import { contentTypes, engineFolders } from '../bench/server.ts';
+import { contentTypes, engineFolders, isolatingHeaders as headers } from '../bench/server.ts';
 import { projectRoot, runScript, ScriptError } from '../scripts/command.ts';
 import { comparableModels, miniLmFiles } from '../scripts/models/catalog.ts';
 import { fetchModel, type ModelFile } from '../scripts/models/fetch.ts';
 import { portrait } from '../scripts/models/samples.ts';
 
 const usage = 'npm run demo -- [--port NUMBER]';
-
-const headers = {
-  'Cross-Origin-Opener-Policy': 'same-origin',
-  'Cross-Origin-Embedder-Policy': 'require-corp',
-};
 
 /** What is served besides the pages. A file is fetched into the cache when it is first asked for. */
 const routes = new Map<string, () => Promise<Uint8Array | string>>();

@@ -20,7 +20,7 @@ const allowedIncludes: [folder: string, allowed: RegExp][] = [
 /** The project's own headers are quoted. Of the others, only XNNPACK's are restricted. */
 const includePattern = /^\s*#\s*include\s*(?:"|<(?=xnnpack))([^">]+)/gm;
 
-function faultsOf(path: string, source: string): string[] {
+function includeFaultsOf(path: string, source: string): string[] {
   const allowed = allowedIncludes.find(([folder]) => path.startsWith(folder))?.[1];
   if (!allowed) return [`${path} is in no layer`];
   return [...source.matchAll(includePattern)]
@@ -29,12 +29,34 @@ function faultsOf(path: string, source: string): string[] {
     .map((header) => `${path} may not include ${header}`);
 }
 
-/** Checks that includes point only down the architecture. */
+/** What each folder of web/ may import from outside itself. The first that matches decides. */
+const allowedImports: [folder: string, allowed: RegExp][] = [
+  ['web/engine/', /^$/],
+  ['web/client/', /^engine\//],
+  ['web/api/', /^(engine|client)\//],
+  ['web/node/', /^(engine|client|api)\//],
+  ['web/cli/', /^(engine\/|api\/|node\/index)/],
+  ['web/', /^(engine\/|api\/|browser)/],
+];
+
+const importPattern = /^(?:im|ex)port (type )?[^';]*'\.\.\/([^']+)'/gm;
+
+function importFaultsOf(path: string, source: string): string[] {
+  const allowed = allowedImports.find(([folder]) => path.startsWith(folder))?.[1];
+  return [...source.matchAll(importPattern)].flatMap(([, isType, module = '']) => {
+    // Code that came by another way than the index would be bundled a second time.
+    const isCopy = !isType && /^engine\/(?!index)/.test(module);
+    return allowed?.test(module) && !isCopy ? [] : `${path} may not import ${module}`;
+  });
+}
+
+/** Checks that includes and imports point only down the architecture. */
 export async function checkLayers() {
   const faults = [];
-  for (const path of await projectFiles('h', 'cc')) {
-    if (!/^(src|bindings)\//.test(path)) continue;
-    faults.push(...faultsOf(path, await readFile(join(projectRoot, path), 'utf8')));
+  for (const path of await projectFiles('h', 'cc', 'ts')) {
+    if (!/^(src|bindings|web)\//.test(path)) continue;
+    const check = path.endsWith('.ts') ? importFaultsOf : includeFaultsOf;
+    faults.push(...check(path, await readFile(join(projectRoot, path), 'utf8')));
   }
   if (faults.length > 0) throw new ScriptError(`${faults.join('\n')}\nSee scripts/layers.ts.`);
 }

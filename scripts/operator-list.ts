@@ -41,7 +41,7 @@ export function onnxOperators(): Map<string, string[]> {
   return domains.set('', sorted([...families.values()].flat()));
 }
 
-export const rtenSchemaOperators = () => sorted(rowNames(read('formats/rten/operators.cc')));
+const rtenSchemaOperators = () => sorted(rowNames(read('formats/rten/operators.cc')));
 
 /** Its reader turns these into constants, variables and calls, so they have no formula. */
 const TFLITE_READER_OPERATORS = /\bop == "([A-Z][A-Z_0-9]+)"/g;

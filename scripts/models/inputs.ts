@@ -41,7 +41,7 @@ export interface SeededTensor {
   data: InstanceType<(typeof arrayTypes)[SeededType]>;
 }
 
-export function canSeed(dtype: string): dtype is SeededType {
+function canSeed(dtype: string): dtype is SeededType {
   return Object.hasOwn(arrayTypes, dtype);
 }
 

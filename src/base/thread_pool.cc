@@ -4,6 +4,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <exception>
 #include <thread>
 
@@ -29,10 +30,12 @@ struct Job {
   }
 };
 
+constexpr int kSpins = 200'000;
+
 /// Spins for the length of a usual step. Then it naps, which frees the core for whom it awaits.
 template <class Condition>
 void wait_until(Condition holds) {
-  for (int spins = 200'000; !holds();) {
+  for (int spins = kSpins; !holds();) {
     if (spins > 0) {
       --spins;
     } else {
@@ -59,10 +62,21 @@ class Team {
     ++round_;
     job.run(0);
     job_ = nullptr;
-    wait_until([&] { return busy_ == 0; });
+    await_others();
   }
 
  private:
+  /// A thread that is killed leaves no sign, so after 30 s, far longer than any item takes, the
+  /// engine counts as crashed. Naps are counted, as a clock would go on while the device sleeps.
+  void await_others() {
+    int polls = 0;
+    wait_until([&] { return busy_ == 0 || ++polls > kSpins + 10'000; });
+    for (int naps = 0; busy_ != 0; ++naps) {
+      if (naps == 3000) std::abort();
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+  }
+
   void take_part() {
     if (std::this_thread::get_id() == leader_) {
       if (has_begun_.exchange(true)) return;

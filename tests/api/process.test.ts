@@ -1,36 +1,14 @@
 // What only a process of its own can show: exits, crashes and garbage collection.
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { describe, expect, test } from '@jest/globals';
-import { addModel, POWER, powerModel } from './models.ts';
-
-const prelude = `
-  const addModel = Uint8Array.of(${addModel.join()});
-  const powerModel = Uint8Array.of(${powerModel.join()});
-  const add = async (model) => (await model.run({ a: [1], b: [2] })).sum.data[0];
-  const codeOf = (promise) => promise.then(() => 'no error', (error) => error.code);
-  const workers = [];
-  process.on('worker', (worker) => workers.push(worker));
-  const report = (...values) => console.log(JSON.stringify(values));
-`;
-
-/** Gives what the program reports, once its process has ended by itself. */
-async function reported(program, type = 'module') {
-  const imports = `
-    import { load } from 'siskin';
-    import { rotation } from './tests/api/matrices.js';`;
-  const source = `${type === 'module' ? imports : ''}${prelude}${program}`;
-  const args = ['--expose-gc', `--input-type=${type}`, '--eval', source];
-  const { stdout } = await promisify(execFile)(process.execPath, args, { timeout: 60_000 });
-  return JSON.parse(stdout);
-}
+import { POWER } from './models.ts';
+import { afterPoolFault, reported } from './own-process.ts';
 
 test('require gives the same package as import', async () => {
   const program = `
     const { load, SiskinError } = require('siskin');
     Promise.all([load(addModel).then(add), import('siskin')]).then(([sum, imported]) =>
       report(sum, imported.SiskinError === SiskinError));`;
-  expect(await reported(program, 'commonjs')).toEqual([3, true]);
+  expect(await reported(program, { type: 'commonjs' })).toEqual([3, true]);
 });
 
 describe.each([true, false])('with worker: %p', (worker) => {
@@ -50,6 +28,44 @@ describe.each([true, false])('with worker: %p', (worker) => {
       clearInterval(timer);`;
     expect(await reported(program)).toEqual([POWER]);
   });
+
+  test('a trap in a thread of the pool is ENGINE_FAILED, and the next load starts anew', async () => {
+    expect(await afterPoolFault('trap', worker)).toEqual(['ENGINE_FAILED', 3]);
+  });
+});
+
+test('a thread of the pool that is terminated in mid-run is ENGINE_FAILED', async () => {
+  const program = `
+    const options = { worker: false, threads: 2 };
+    const running = (await load(powerModel, options)).run({ p1: rotation(4096) });
+    setTimeout(() => workers[0].terminate(), 30);
+    const { code, message } = await running.catch((error) => error);
+    report(code, message, await load(addModel, options).then(add));`;
+  const message = expect.stringMatching(/pool.*terminated/);
+  expect(await reported(program)).toEqual(['ENGINE_FAILED', message, 3]);
+});
+
+test('a worker that dies while the engine compiles is ENGINE_FAILED', async () => {
+  const program = `
+    const { compile } = WebAssembly;
+    const died = new Promise((resolve) => process.once('worker', (worker) =>
+      worker.once('message', () => setImmediate(() => resolve(worker.terminate())))));
+    WebAssembly.compile = (bytes) => died.then(() => compile(bytes));
+    report(await codeOf(load(addModel)), await load(addModel).then(add));`;
+  expect(await reported(program)).toEqual(['ENGINE_FAILED', 3]);
+});
+
+test("a Request's own signal stops its download after a collection too", async () => {
+  const program = `
+    const { createServer } = await import('node:http');
+    const server = createServer((_, response) => response.write('.')).listen(0, '127.0.0.1');
+    await new Promise((resolve) => server.on('listening', resolve));
+    const controller = new AbortController();
+    const request = new Request('http://127.0.0.1:' + server.address().port, { signal: controller.signal });
+    const onProgress = () => setTimeout(() => (gc(), controller.abort()), 10);
+    report(await codeOf(load(request, { worker: false, threads: 1, onProgress })));
+    server.close().closeAllConnections();`;
+  expect(await reported(program)).toEqual(['ABORTED']);
 });
 
 test('models share a worker, and threads start only when a model wants them', async () => {

@@ -127,6 +127,17 @@ describe.each(SETUPS)('$name', ({ options }) => {
     await expectAdds(model);
   });
 
+  test('a detached array is refused, and is not taken for an empty one', async () => {
+    const x = Float32Array.of(1, 2);
+    structuredClone(x, { transfer: [x.buffer] });
+    await expectFailure(echo('float32', ['n'], x), 'INVALID_INPUT', /"x".*detached/);
+    expect((await echo('float32', ['n'], new Float32Array())).shape).toEqual([0]);
+  });
+
+  test('an array whose length wraps in 32 bits is LIMIT_EXCEEDED', async () => {
+    await expectFailure(echo('uint8', ['n'], new Uint8Array(2 ** 32)), 'LIMIT_EXCEEDED', '"x"');
+  });
+
   test('a length that does not decide the shape is refused', async () => {
     await expectFailure(echo('float32', ['m', 'n'], [1, 2]), 'INVALID_INPUT', /"x".*shape/);
   });

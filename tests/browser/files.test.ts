@@ -23,3 +23,12 @@ test('a page inspects, converts and runs a model with external data, by a relati
   })()`);
   expect([seen, problems]).toEqual([['Add', [], 11, 22], []]);
 });
+
+test('external data are cached with their model, for use offline', async () => {
+  const { page } = await visit(`${(await serve({ files })).origin}/blank.html`);
+  const run = `import('/dist/index.js').then(({ load }) => load('models/add.onnx', { cache: true }))
+    .then((model) => model.run({ x: [1, 2] })).then(({ y }) => [...y.data])`;
+  await page.evaluate(run);
+  await page.context().setOffline(true);
+  expect(await page.evaluate(run)).toEqual([11, 22]);
+});

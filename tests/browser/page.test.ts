@@ -1,6 +1,6 @@
 import { describe, expect, test } from '@jest/globals';
 import { POWER, unknownOperatorModel } from '../api/models.ts';
-import { loopModel } from '../endurance/workloads.ts';
+import { deepModel, loopModel } from '../endurance/workloads.ts';
 import { browser, ISOLATED, serve, visit } from './site.ts';
 
 const MODULES = `
@@ -14,12 +14,15 @@ const OWN_WORKER = `
   const model = await load('/add.onnx', { threads: 2 });
   postMessage([model.worker, model.threads, ...model.runSync({ a: [1], b: [2] }).sum.data]);`;
 
+const deep = deepModel(20_000);
+
 /** A page with the package's exports, `rotation` and `codeOf` as globals. */
 async function openPage(isolated) {
   const files = {
     '/index.html': `<!doctype html><link rel="icon" href="data:,"><script type="module">${MODULES}</script>`,
     '/own-worker.js': OWN_WORKER,
     '/loop.onnx': loopModel,
+    '/deep.onnx': deep,
     '/unknown.onnx': unknownOperatorModel,
   };
   const { origin, requests } = await serve({ files, headers: isolated ? ISOLATED : {} });
@@ -70,6 +73,37 @@ describe.each([
         }),
     );
     expect(seen).toEqual([false, threads, 3]);
+  });
+
+  test.each([true, false])('with worker: %p, a load can be aborted at each stage', async (worker) => {
+    const { page } = await openPage(isolated);
+    const seen = await page.evaluate(async (worker) => {
+      const model = await load('/add.onnx', { worker });
+      const codes = [];
+      const deep = await (await fetch('/deep.onnx')).arrayBuffer();
+      for (const source of [new Response(new ReadableStream()), deep]) {
+        codes.push(await codeOf(load(source, { worker, signal: AbortSignal.timeout(10) })));
+      }
+      return [...codes, ...(await model.run({ a: [1], b: [2] })).sum.data];
+    }, worker);
+    expect(seen).toEqual(['ABORTED', 'ABORTED', 3]);
+  });
+
+  test.each([
+    ['throws', 'setTimeout(() => { throw new Error("gone"); })'],
+    ['loses a message', 'setTimeout(() => dispatchEvent(new MessageEvent("messageerror")))'],
+  ])('a worker that %s is ENGINE_FAILED, and the next load starts anew', async (_, fault) => {
+    const { page } = await openPage(isolated);
+    await page.evaluate(async () => {
+      const model = await load('/loop.onnx', { threads: 1 });
+      globalThis.running = codeOf(model.run({ trips: [1e15] }));
+    });
+    await page.workers()[0].evaluate(fault);
+    const seen = await page.evaluate(async () => [
+      await running,
+      ...(await (await load('/add.onnx')).run({ a: [1], b: [2] })).sum.data,
+    ]);
+    expect(seen).toEqual(['ENGINE_FAILED', 3]);
   });
 
   describe.each(

@@ -75,6 +75,21 @@ describe.each(SETUPS)('$name', ({ options }) => {
     expect([...(await model.run({ a: [2], b: [3] })).y.data]).toEqual([6]);
   });
 
+  test('bytes that are no UTF-8 come out as TextDecoder reads them', async () => {
+    const bytes = Buffer.from([0x61, 0xff, 0x62, 0xe2, 0x82]);
+    const file = Buffer.from(
+      writeModel({
+        inputs: { at: ['int64', [1]] },
+        initializers: { words: vector('string', ['12345']) },
+        nodes: [node('Gather', ['words', 'at'], 'y')],
+        outputs: { y: 'string' },
+      }),
+    );
+    bytes.copy(file, file.indexOf('12345'));
+    const { y } = await (await open(file, options)).run({ at: [0] });
+    expect([...y.data]).toEqual([new TextDecoder().decode(bytes)]);
+  });
+
   test('text comes back as it went in, or as TextEncoder mends it', async () => {
     const model = await open(identityModel('string', ['n']), options);
     const tail = 'and enough after it for the fast decoder';

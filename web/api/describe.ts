@@ -15,3 +15,10 @@ export const listNames = (names: string[]) => names.map(describe).join(', ') || 
 
 export const isRecord = (value: unknown): value is Record<string, unknown> =>
   classOf(value) === 'Object';
+
+export const describeShape = (shape: readonly unknown[] | null) =>
+  shape ? `[${shape.map((size) => size ?? '?')}]` : '';
+
+/** A model's names must not reach a terminal or Graphviz as control codes. */
+export const printable = (text: string) =>
+  text.replace(/\p{Cc}/gu, (code) => `\\x${code.charCodeAt(0).toString(16).padStart(2, '0')}`);

@@ -1,17 +1,17 @@
+import { describeShape, printable } from './describe.ts';
 import type { InspectedGraph, InspectedValue } from './inspection-types.ts';
 import { subgraphsOf } from './subgraphs.ts';
 
-/** Graphviz reads backslashes and HTML's entities in a label, and cannot read control codes. */
+/** Graphviz reads backslashes and HTML's entities in a label. */
 const escaped = (text: string) =>
-  text
-    .replace(/\p{Cc}/gu, (code) => `\\x${code.charCodeAt(0).toString(16).padStart(2, '0')}`)
+  printable(text)
     .replace(/["\\]/g, '\\$&')
     .replaceAll('&', '&amp;');
 
 const label = (...lines: string[]) => `label="${lines.map(escaped).join('\\n')}"`;
 
 const typeOf = ({ dtype, shape }: InspectedValue) =>
-  `${dtype ?? ''}${shape ? `[${shape.map((size) => size ?? '?')}]` : ''}`;
+  (dtype ?? '') + describeShape(shape);
 
 /** A model's names appear only in labels. Constants are left out. */
 export function toDot(model: InspectedGraph): string {

@@ -2,44 +2,53 @@
 // location that leaves the model's folder.
 import { aborted } from '../client/abort.ts';
 import type { Platform } from '../client/platform.ts';
-import { asSiskinError } from '../engine/index.ts';
+import { asSiskinError, type SiskinError } from '../engine/index.ts';
 import { classOf, describe } from './describe.ts';
-import { type ModelFile, readSource } from './source.ts';
+import { type ModelFile, type Reading, readSource } from './source.ts';
 import type { LoadOptions, ModelSource, Progress } from './types.ts';
 
 /** A location is a path, so "%", "?" and ":" in it are plain characters. */
 const urlBeside = (model: string, location: string) =>
   new URL(location.split('/').map(encodeURIComponent).join('/'), model);
 
-/** Looks beside the URL that was asked for, then beside the one that it redirected to. */
-async function fetchBeside(asked: Request, final: string, location: string, signal?: AbortSignal) {
-  const fetchFrom = (model: string) => {
-    const url = urlBeside(model, location);
-    const { headers, credentials, cache } = asked;
+/** Beside the URL that was asked for, and beside the one that it redirected to. */
+function requestsBeside(asked: Request, final: string, location: string): Request[] {
+  const { headers, credentials, cache, referrerPolicy, signal } = asked;
+  const urls = new Set([asked.url, final].map((model) => urlBeside(model, location).href));
+  return Array.from(urls, (url) => {
     // The caller's headers may hold a secret for the first host alone.
-    const own = url.origin === new URL(asked.url).origin && { headers, credentials };
-    return fetch(url, { ...own, cache, signal: signal ?? asked.signal });
-  };
-  const response = await fetchFrom(asked.url);
-  if (response.ok || final === asked.url) return response;
-  response.body?.cancel().catch(() => {});
-  return fetchFrom(final);
+    const own = new URL(url).origin === new URL(asked.url).origin && { headers, credentials };
+    return new Request(url, { ...own, cache, referrerPolicy, signal });
+  });
 }
 
-async function findBeside(
+async function placesBeside(
   platform: Platform,
   source: ModelSource,
   { url }: ModelFile,
   location: string,
-  signal?: AbortSignal,
-): Promise<ModelSource> {
+): Promise<ModelSource[]> {
   const kind = classOf(source);
   const isLocation = kind === 'String' || kind === 'URL';
   const path = isLocation && platform.findBeside?.(source as string, location);
-  if (path) return path;
+  if (path) return [await path];
   if (!url || /^(data|blob):/.test(url)) throw new Error('give it in the externalData option');
   const asked = kind === 'Request' ? source : new Request(isLocation ? `${source}` : url);
-  return fetchBeside(asked as Request, url, location, signal);
+  return requestsBeside(asked as Request, url, location);
+}
+
+/** Where none can be read, the error is that of the first. */
+async function readAnyOf(platform: Platform, places: ModelSource[], reading: Reading) {
+  let failure: unknown;
+  for (const place of places) {
+    try {
+      return await readSource(platform, place, reading);
+    } catch (error) {
+      if ((error as SiskinError).code !== 'FETCH_FAILED') throw error;
+      failure ??= error;
+    }
+  }
+  throw failure;
 }
 
 /** Reads one file a call, and counts its bytes on from the model's in `onProgress`. */
@@ -47,7 +56,7 @@ export function externalDataReader(
   platform: Platform,
   source: ModelSource,
   model: ModelFile,
-  { externalData = {}, onProgress, signal }: LoadOptions,
+  { externalData = {}, onProgress, signal, cache }: LoadOptions,
 ) {
   let done = model.size;
   return async (location: string, isLast: boolean): Promise<ModelFile> => {
@@ -57,10 +66,10 @@ export function externalDataReader(
       Object.hasOwn(externalData, name),
     );
     try {
-      const found = key
-        ? (externalData[key] as ModelSource)
-        : await findBeside(platform, source, model, location, signal);
-      const file = await readSource(platform, found, { signal, onProgress: report });
+      const places = key
+        ? [externalData[key] as ModelSource]
+        : await placesBeside(platform, source, model, location);
+      const file = await readAnyOf(platform, places, { signal, cache, onProgress: report });
       done += file.size;
       return file;
     } catch (cause) {

@@ -1,6 +1,6 @@
 // Brings a caller's input to the model's type. The engine checks its shape and length.
 import type { DType, Elements } from '../engine/dtypes.ts';
-import { arrayOf, invalidInput } from '../engine/index.ts';
+import { arrayOf, invalidInput, SiskinError } from '../engine/index.ts';
 import type { RawInput, TensorInfo } from '../engine/protocol.ts';
 import { classOf, describe } from './describe.ts';
 import { bitsOf, encodeValues } from './numbers.ts';
@@ -14,6 +14,18 @@ export function stores(data: unknown, dtype: DType): data is Elements {
 }
 
 const refuse = ({ name }: TensorInfo, fault: string) => invalidInput(`input "${name}" ${fault}.`);
+
+/** The engine would take a detached array for an empty one, and cut a length to 32 bits. */
+function checkExtent(port: TensorInfo, data: Uint8Array): void {
+  if (data.length * data.BYTES_PER_ELEMENT >= 2 ** 31) {
+    throw new SiskinError('LIMIT_EXCEEDED', `input "${port.name}" takes 2 GB or more.`);
+  }
+  try {
+    if (data.length === 0) data.at(0);
+  } catch {
+    throw refuse(port, 'has an array whose buffer is detached, as a transfer leaves it');
+  }
+}
 
 function toShape(port: TensorInfo, given: unknown): number[] | undefined {
   if (given === undefined) return undefined;
@@ -51,6 +63,7 @@ function areFlags(bytes: Uint8Array): boolean {
 
 function toElements(port: TensorInfo, data: unknown, shape?: number[]): Elements {
   const { dtype } = port;
+  if (ArrayBuffer.isView(data)) checkExtent(port, data as Uint8Array);
   if (stores(data, dtype)) {
     // Encoding a byte above 1 refuses it by its index.
     const isBadFlag = dtype === 'bool' && !areFlags(data as Uint8Array);

@@ -5,6 +5,7 @@ import type { FileBytes } from '../engine/stored-file.ts';
 import { fetchCached } from './cache.ts';
 import { classOf, describe } from './describe.ts';
 import { readInPieces } from './pieces.ts';
+import { amended } from './requests.ts';
 import type { LoadOptions, ModelSource } from './types.ts';
 
 export interface ModelFile extends FileBytes {
@@ -12,7 +13,7 @@ export interface ModelFile extends FileBytes {
   url?: string;
 }
 
-type Reading = Pick<LoadOptions, 'onProgress' | 'signal' | 'cache'>;
+export type Reading = Pick<LoadOptions, 'onProgress' | 'signal' | 'cache'>;
 
 function whole(bytes: Uint8Array, borrowed: boolean, { onProgress }: Reading): ModelFile {
   onProgress?.({ loaded: bytes.length, total: bytes.length });
@@ -67,8 +68,10 @@ async function read(platform: Platform, source: ModelSource, reading: Reading): 
       return download(source as Response, reading);
     case 'Request': {
       const request = source as Request;
-      const either = signal && { signal: AbortSignal.any([signal, request.signal]) };
-      return fetchFile(new Request(request, either), reading);
+      // Safari has `any` from 17.4.
+      const either = signal ? (AbortSignal.any?.([signal, request.signal]) ?? signal) : request.signal;
+      // The reader watches it too, as Node's copy of a request stops doing so once it is collected.
+      return fetchFile(amended(request, { signal: either }), { ...reading, signal: either });
     }
     case 'String':
     case 'URL': {

@@ -1,4 +1,5 @@
 // What a builder records: values, and the calls that make them.
+import { describeShape } from '../api/describe.ts';
 import type { DType } from '../engine/dtypes.ts';
 
 export type DataType = Exclude<DType, 'string'>;
@@ -61,8 +62,7 @@ export interface Call {
   fault?: string;
 }
 
-export const describeType = ({ dataType, shape }: Operand) =>
-  shape ? `${dataType}[${shape.map((size) => size ?? '?')}]` : dataType;
+export const describeType = ({ dataType, shape }: Operand) => dataType + describeShape(shape);
 
 /** Whether two shapes are known to differ. */
 export const shapesClash = (a: Operand['shape'], b: Operand['shape']) =>

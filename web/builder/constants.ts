@@ -2,8 +2,7 @@
 import { classOf, describe, isRecord, listNames } from '../api/describe.ts';
 import { bitsOf, encodeValues } from '../api/numbers.ts';
 import { allocate, arrayOf, invalidInput } from '../engine/index.ts';
-import type { DataType, Dimension, Operand, Value } from './calls.ts';
-import { describeType } from './calls.ts';
+import { type DataType, type Dimension, describeType, type Operand, type Value } from './calls.ts';
 import type { TypeNumbers } from './graph-file.ts';
 
 export interface Descriptor {

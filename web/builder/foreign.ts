@@ -32,7 +32,7 @@ export async function inlineModel(
     );
   }
   const other = ports.outputs.find(
-    ({ kind, optional, dtype }) => kind || optional || `${dtype}` === 'string',
+    ({ kind, optional, dtype }) => kind || optional || dtype === 'string',
   );
   if (other) {
     throw invalidInput(

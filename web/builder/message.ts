@@ -1,7 +1,7 @@
 // Writes Protocol Buffers as a tree of pieces, so that a weight is copied only into the whole.
 import { allocate } from '../engine/index.ts';
 
-export type Piece = Uint8Array | number[] | Message;
+type Piece = Uint8Array | number[] | Message;
 
 function varint(value: number): number[] {
   const bytes: number[] = [];

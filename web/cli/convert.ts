@@ -1,10 +1,11 @@
+import { printable } from '../api/describe.ts';
 import { stat } from 'node:fs/promises';
 import { parse } from 'node:path';
 import { convert as convertModel } from '../node/index.ts';
 import { defineCommand, ExitCode, UsageError } from './command.ts';
 import { saveFile } from './outputs.ts';
-import { formatBytes, printable, printJson } from './printing.ts';
-import { SOURCE_OPTIONS, Source } from './source.ts';
+import { formatBytes, printJson } from './printing.ts';
+import { isUrl, SOURCE_OPTIONS, Source } from './source.ts';
 
 async function isSameFile(...paths: [string, string]): Promise<boolean> {
   const [a, b] = await Promise.all(
@@ -24,7 +25,7 @@ export const convert = defineCommand(
     ...SOURCE_OPTIONS,
   },
   async (path, values) => {
-    const { name } = parse(/^https?:/i.test(path) ? path.replace(/[?#].*/s, '') : path);
+    const { name } = parse(isUrl(path) ? path.replace(/[?#].*/s, '') : path);
     const { output = `${name}.siskin` } = values;
     if (await isSameFile(path, output)) {
       throw new UsageError(

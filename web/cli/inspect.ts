@@ -1,3 +1,4 @@
+import { printable } from '../api/describe.ts';
 import type { InspectedGraph, InspectOptions } from '../api/inspection-types.ts';
 import { STAGES } from '../api/options.ts';
 import { subgraphsOf } from '../api/subgraphs.ts';
@@ -9,7 +10,6 @@ import {
   formatBytes,
   formatCount,
   formatType,
-  printable,
   printJson,
   printSection,
 } from './printing.ts';

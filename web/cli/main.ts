@@ -1,10 +1,11 @@
 // The `siskin` program.
+import { printable } from '../api/describe.ts';
 import { SiskinError } from '../node/index.ts';
 import { bench } from './bench.ts';
 import { type Command, ExitCode, UsageError } from './command.ts';
 import { convert } from './convert.ts';
 import { inspect } from './inspect.ts';
-import { printable, printJson } from './printing.ts';
+import { printJson } from './printing.ts';
 import { run } from './run.ts';
 
 const COMMANDS = new Map<string, Command>(Object.entries({ inspect, run, bench, convert }));

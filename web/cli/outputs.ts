@@ -58,8 +58,10 @@ const brief = (element: unknown) =>
 
 /** An output's type, and its elements or their range. */
 export function summarize(value: unknown): [type: string, contents: string] {
-  if (!isTensor(value))
-    return [value === null ? 'none' : 'sequence', toJson(outputToJson(value)).slice(0, 80)];
+  if (!isTensor(value)) {
+    const kind = value === null ? 'none' : value instanceof Map ? 'map' : 'sequence';
+    return [kind, toJson(outputToJson(value)).slice(0, 80)];
+  }
   if (isOpaque(value.dtype)) return [formatType(value), ''];
   const elements = elementsOf(value);
   if (elements.length <= MOST_SHOWN || typeof elements[0] === 'string') {

@@ -1,9 +1,6 @@
 import { stringify } from 'lossless-json';
+import { describeShape, printable } from '../api/describe.ts';
 import type { TensorInfo } from '../api/types.ts';
-
-/** A model's names must not reach a terminal as control codes. */
-export const printable = (text: string) =>
-  text.replace(/\p{Cc}/gu, (code) => `\\x${code.charCodeAt(0).toString(16).padStart(2, '0')}`);
 
 /** 64-bit integers keep every digit. */
 export const toJson = (value: unknown) => stringify(value) as string;
@@ -23,7 +20,7 @@ export const formatMs = (ms: number) => `${Number(ms.toPrecision(3))} ms`;
 type Typed = Pick<TensorInfo, 'shape' | 'kind' | 'optional'> & { dtype: string | null };
 
 export function formatType({ dtype, shape, kind, optional }: Typed): string {
-  const tensor = `${dtype ?? '?'}${shape ? `[${shape.map((size) => size ?? '?')}]` : ''}`;
+  const tensor = (dtype ?? '?') + describeShape(shape);
   return `${optional ? 'optional ' : ''}${kind ? `${kind} of ` : ''}${tensor}`;
 }
 

@@ -1,9 +1,10 @@
+import { printable } from '../api/describe.ts';
 import { load } from '../node/index.ts';
 import { type Check, check } from './check.ts';
 import { decimal, defineCommand, ExitCode, wholeNumber } from './command.ts';
 import { gatherInputs, INPUT_OPTIONS } from './inputs.ts';
 import { outputsToJson, saveOutputs, summarize } from './outputs.ts';
-import { formatMs, printable, printJson, printSection } from './printing.ts';
+import { formatMs, printJson, printSection } from './printing.ts';
 import { SOURCE_OPTIONS, Source } from './source.ts';
 
 export const THREADS_OPTION = { threads: { value: 'N', help: 'the most threads to use' } } as const;

@@ -11,9 +11,9 @@ export const SOURCE_OPTIONS = {
 
 const BAR_WIDTH = 30;
 
-const isUrl = (model: string) => /^https?:/i.test(model);
+export const isUrl = (model: string) => /^https?:/i.test(model);
 
-/** Draws on a terminal only, and wipes the bar when it is full or the program ends. */
+/** Undefined but on a terminal. */
 function progressBar() {
   const { stderr } = process;
   let shown = '';
@@ -39,8 +39,7 @@ export class Source {
   constructor(model: string, { dim, only, signature }: Values<typeof SOURCE_OPTIONS>) {
     const dims = assignments('dim', dim).map(([name, size]) => [name, wholeNumber('dim', size)]);
     this.#model = model;
-    this.#options = { worker: false, outputs: only, dims: Object.fromEntries(dims) };
-    if (signature !== undefined) Object.assign(this.#options, { signature });
+    this.#options = { worker: false, outputs: only, dims: Object.fromEntries(dims), signature };
   }
 
   /** For a command that reads its model more than once, so that it is downloaded once. */

@@ -8,14 +8,14 @@ export { isBoxed, NO_DATA } from './boxes.ts';
 export { allocate, arrayOf } from './dtypes.ts';
 export { asSiskinError, invalidInput, SiskinError } from './errors.ts';
 export { Instance } from './instance.ts';
-export { buffersToTransfer, copyInputs } from './protocol.ts';
+export { buffersToTransfer, copyInputs } from './transfer.ts';
 export { Service } from './service.ts';
 export { buffersOf, inOnePiece, StoredFile } from './stored-file.ts';
 export { serve, whenListening };
 
-// Only a browser's worker that siskin started has this name.
+// Of workers, only siskin's own have this name. A window has whatever name its opener likes.
 const scope = globalThis as unknown as Endpoint & { name?: string };
-if (scope.name === 'siskin-engine') {
+if ('DedicatedWorkerGlobalScope' in globalThis && scope.name === 'siskin-engine') {
   const options = { type: 'module', name: scope.name } as const;
   serve(scope, async () => whenListening(new Worker(location.href, options)));
 }

@@ -22,6 +22,7 @@ export class Pool {
   readonly #onCrash: (cause: unknown) => void;
   readonly #workers: WorkerHandle[] = [];
   #strength = Promise.resolve(1);
+  #isStopped = false;
 
   constructor(instance: Instance, spawn: Spawn, onCrash: (cause: unknown) => void) {
     this.#instance = instance;
@@ -36,6 +37,11 @@ export class Pool {
       const missing = threads - 1 - this.#workers.length;
       // The engine blocks while it makes its threads, and no worker could start up then.
       await Promise.allSettled(Array.from({ length: missing }, () => this.#add()));
+      if (this.#isStopped) {
+        // Resizing would wait for the threads that are gone.
+        this.stop();
+        return 1;
+      }
       const started = this.#workers.length + 1;
       this.#instance.check(this.#instance.bindings.resizeThreadPool(started));
       return started;
@@ -45,6 +51,7 @@ export class Pool {
   }
 
   stop(): void {
+    this.#isStopped = true;
     for (const worker of this.#workers) worker.terminate();
   }
 
@@ -60,7 +67,10 @@ export class Pool {
       worker.terminate();
       throw error;
     }
-    worker.onerror = this.#onCrash;
+    worker.onerror = (event) => {
+      event.preventDefault();
+      this.#onCrash(`a thread of its pool failed: ${event.message}`);
+    };
     worker.keepAlive?.(false);
     PThread.unusedWorkers.push(worker);
     this.#workers.push(worker);

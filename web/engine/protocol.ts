@@ -1,6 +1,6 @@
 // What a client and an engine say to each other, across threads or on one.
 import type { Box, BoxedTensor, Question } from './boxes.ts';
-import { allocate, arrayOf, type DType, type Elements } from './dtypes.ts';
+import type { DType, Elements } from './dtypes.ts';
 import type { ErrorCode } from './errors.ts';
 import type { Listing } from './listing.ts';
 import type { FileBytes, RequestFiles } from './stored-file.ts';
@@ -156,33 +156,3 @@ export interface WorkerHandle extends Endpoint {
   /** Whether the worker keeps Node's process alive. */
   keepAlive?(alive: boolean): void;
 }
-
-// Below this size, copying a buffer into the message is faster than transferring it.
-const SMALLEST_TRANSFER = 4096;
-
-function copyElements(dtype: DType, data: Elements, spares: ArrayBuffer[]): Elements {
-  const needed = data.byteLength;
-  const fits = ({ byteLength }: ArrayBuffer) => byteLength >= needed && byteLength <= 2 * needed;
-  const at = needed < SMALLEST_TRANSFER ? -1 : spares.findIndex(fits);
-  if (at < 0) return allocate(dtype, data);
-  const copy = new (arrayOf(dtype))(spares.splice(at, 1)[0] as ArrayBuffer, 0, data.length);
-  copy.set(data);
-  return copy;
-}
-
-/** Takes the buffers that fit out of `spares`, and allocates the others. */
-export const copyInputs = (
-  inputs: RawInput[],
-  ports: TensorInfo[],
-  spares: ArrayBuffer[] = [],
-): RawInput[] =>
-  inputs.map(({ shape, data, box }, index) =>
-    box !== undefined
-      ? { shape, data, box }
-      : { shape, data: copyElements((ports[index] as TensorInfo).dtype, data, spares) },
-  );
-
-export const buffersToTransfer = (tensors: { data: Elements }[]) =>
-  tensors
-    .filter(({ data }) => data.byteLength >= SMALLEST_TRANSFER)
-    .map(({ data }) => data.buffer as ArrayBuffer);

@@ -19,7 +19,7 @@ export type Lane = Job[];
 
 const { setImmediate, MessageChannel } = globalThis;
 
-// An AudioWorklet has no way to yield and no clock, so there a job runs to its end.
+// An AudioWorklet has no way to yield and no clock, so there a job runs to its end or to a question.
 const SLICE_MS = typeof (setImmediate ?? MessageChannel) === 'function' ? 10 : Infinity;
 const now = SLICE_MS === Infinity ? () => 0 : () => performance.now();
 
@@ -57,8 +57,10 @@ export class Scheduler {
   #yieldIfNeeded(): void {
     if (this.#yielding || (this.#waiting.size === 0 && this.#msSinceYield < SLICE_MS)) return;
     this.#yielding = true;
-    // Unlike a timer, neither of these is delayed or throttled.
-    if (setImmediate) {
+    // Unlike a timer, none of these is delayed or throttled.
+    if (SLICE_MS === Infinity) {
+      Promise.resolve().then(this.#resume);
+    } else if (setImmediate) {
       setImmediate(this.#resume);
     } else {
       this.#channel ??= new MessageChannel();

@@ -4,37 +4,18 @@ import { asSiskinError, invalidInput, SiskinError } from './errors.ts';
 import { FileJob } from './file-job.ts';
 import type { Instance } from './instance.ts';
 import { Pool, type Spawn } from './pool.ts';
-import {
-  buffersToTransfer,
-  copyInputs,
-  type FileRequest,
-  type Message,
-  type RawOutput,
-  type Reply,
-  type ResetRequest,
-  type RunRequest,
-  type StateRequest,
-} from './protocol.ts';
+import type { FileRequest, Message, RawOutput, Reply, ResetRequest, RunRequest, StateRequest } from './protocol.ts';
 import { ResidentModel } from './resident-model.ts';
 import { type Job, type Lane, Scheduler } from './scheduler.ts';
-import { buffersOf, discard, RequestFiles } from './stored-file.ts';
+import { buffersOf, RequestFiles } from './stored-file.ts';
 import { answerAboutText } from './text.ts';
+import { buffersToTransfer, copyInputs, spentBuffers } from './transfer.ts';
 
 export interface ServiceHost {
   reply(reply: Reply, transfer?: ArrayBuffer[]): void;
   spawn: Spawn;
   /** Whether the client is on this thread, so that a request's arrays are still the caller's. */
   local: boolean;
-}
-
-// A larger input is not worth keeping from one run to the next.
-const MOST_BYTES_RETURNED = 2 ** 25;
-
-/** The buffers of inputs that go back to the client, for its next run. The others are freed. */
-function spentBuffers({ inputs }: RunRequest): ArrayBuffer[] {
-  const buffers = buffersToTransfer(inputs);
-  for (const buffer of buffers) if (buffer.byteLength > MOST_BYTES_RETURNED) discard(buffer);
-  return buffers.filter(({ byteLength }) => byteLength > 0 && byteLength <= MOST_BYTES_RETURNED);
 }
 
 /** The engine's side of the protocol, the same in a worker and on the calling thread. */
@@ -245,7 +226,7 @@ export class Service {
 
   /** The bindings catch the engine's own errors, so any other leaves its state unknown. */
   #report(id: number, cause: unknown): SiskinError {
-    // Emscripten throws this word once it finds that a thread has trapped.
+    // Emscripten throws this word once it finds that a thread has trapped, and so does threads.cc.
     const reason = cause === 'unwind' ? 'a thread of its pool failed' : cause;
     const error = asSiskinError(reason, 'ENGINE_FAILED', 'the engine crashed');
     if (error.code === 'ENGINE_FAILED') this.stop();

@@ -2,6 +2,7 @@
 import type { BoxedTensor, Question } from './boxes.ts';
 import { arrayOf, type DType, type Elements } from './dtypes.ts';
 import { asSiskinError, SiskinError } from './errors.ts';
+import { after, Matcher, type Search } from './regex.ts';
 
 interface Attributes {
   pattern: string;
@@ -30,34 +31,6 @@ const list = (dtype: DType, values: unknown[], shape = [values.length]): BoxedTe
     dtype === 'string' ? (values as string[]) : new (arrayOf(dtype))(values as unknown as Elements),
 });
 
-const RE2_PIECES: Record<string, string> = {
-  '.': '[^\\n]',
-  '\\A': '^',
-  '\\z': '$',
-  '\\s': '[\\t\\n\\f\\r ]',
-  '\\S': '[^\\t\\n\\f\\r ]',
-  '(?P<': '(?<',
-};
-
-/** The `u` flag refuses what JavaScript would read in another way than RE2. */
-function compile(pattern: string, isWhole: boolean): RegExp {
-  const [, flags = '', body = ''] = /^(?:\(\?([ims]+)\))?(.*)/s.exec(pattern) ?? [];
-  let inClass = false;
-  const source = body.replace(/\\[pP]\w|\\.|\(\?P<|[.[\]]/gs, (piece) => {
-    if (piece === '[' || piece === ']') inClass = piece === '[';
-    if (/^\\p\w/i.test(piece)) return `${piece.slice(0, 2)}{${piece[2]}}`;
-    if (/^\\\W|\\_/.test(piece)) return `\\u{${piece.charCodeAt(1).toString(16)}}`;
-    if (inClass) return piece === '\\s' ? '\\t\\n\\f\\r ' : piece;
-    return piece === '.' && flags.includes('s') ? piece : (RE2_PIECES[piece] ?? piece);
-  });
-  try {
-    const anywhere = new RegExp(source, `ug${flags}`);
-    return isWhole ? new RegExp(`(?:${source})(?![^])`, `uy${flags}`) : anywhere;
-  } catch (cause) {
-    throw asSiskinError(cause, 'UNSUPPORTED', 'a regular expression cannot be translated');
-  }
-}
-
 function split(text: string, { delimiter, maxsplit = -1 }: Attributes): string[] {
   const limit = maxsplit < 0 ? Infinity : maxsplit;
   if (delimiter) {
@@ -70,27 +43,43 @@ function split(text: string, { delimiter, maxsplit = -1 }: Attributes): string[]
   return rest ? [...parts, text.slice(rest.index).trimEnd()] : parts;
 }
 
-/** Unlike `split`, leaves out what the separator's groups capture. */
-function between(text: string, separator: RegExp): string[] {
-  let start = 0;
-  const parts = Array.from(text.matchAll(separator), ({ 0: { length }, index }) => {
-    const part = text.slice(start, index);
-    start = index + length;
-    return part;
-  });
-  return [...parts, text.slice(start)];
+function between(text: string, separator: Search): string[] {
+  const parts: string[] = [];
+  for (let from = 0; from < text.length; ) {
+    const [start, end] = separator(text, from) ?? [text.length, text.length];
+    parts.push(text.slice(from, start));
+    from = end > start ? end : after(text, start);
+  }
+  return parts;
+}
+
+/** As in ONNX Runtime, a match that is too short is passed by one character only. */
+function wordsOf(text: string, word: Search, isLong: (token: string) => boolean): string[] {
+  const words: string[] = [];
+  for (let match = word(text, 0); match; ) {
+    const token = text.slice(...match);
+    const isKept = isLong(token);
+    if (isKept) words.push(token);
+    match = word(text, isKept ? match[1] : after(text, match[0]));
+  }
+  return words;
 }
 
 function tokenize(texts: string[], { tokenexp, separators = [], mincharnum, mark }: Attributes) {
-  const cuts = separators.map((pattern) => compile(pattern, false));
-  const word = cuts.length > 0 ? undefined : compile(tokenexp, false);
-  return texts.map((text) => {
-    const found = word
-      ? (text.match(word) ?? [])
-      : cuts.reduce((parts, cut) => parts.flatMap((part) => between(part, cut)), [text]);
-    const tokens = found.filter((token) => token && [...token].length >= mincharnum);
-    return mark ? ['\x02', ...tokens, '\x03'] : tokens;
+  const matcher = new Matcher(texts);
+  const cuts = separators.map((pattern) => matcher.compile(pattern));
+  const word = cuts.length > 0 ? undefined : matcher.compile(tokenexp);
+  const isByCharacter = word ? tokenexp === '.' : separators.join() === '';
+  const isLong = (token: string) => token !== '' && [...token].length >= mincharnum;
+  const rows = texts.map((text) => {
+    if (isByCharacter) return [...text].filter(isLong);
+    if (word) return wordsOf(text, word, isLong);
+    return cuts
+      .reduce((parts, cut) => parts.flatMap((part) => between(part, cut)), [text])
+      .filter(isLong);
   });
+  const isMarked = mark && rows.some(({ length }) => length > 0);
+  return isMarked ? rows.map((tokens) => ['\x02', ...tokens, '\x03']) : rows;
 }
 
 function matrix(rows: string[][], padding: string): BoxedTensor {
@@ -156,13 +145,9 @@ const FUNCTIONS: Record<string, TextFunction> = {
     ),
   ],
   '#match'(texts, { pattern }) {
-    const expression = compile(pattern, true);
-    return [
-      list(
-        'bool',
-        texts.map((text) => text.search(expression) === 0),
-      ),
-    ];
+    const search = new Matcher(texts).compile(pattern);
+    const isWhole = (text: string) => `${search(text, 0)}` === `0,${text.length}`;
+    return [list('bool', texts.map(isWhole))];
   },
   '#split'(texts, attributes) {
     const rows = texts.map((text) => split(text, attributes));

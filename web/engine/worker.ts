@@ -11,12 +11,10 @@ export function serve(port: Endpoint, spawn: Spawn): void {
     if (event.data.engine) serveEngine(port, spawn, event.data.engine);
     else servePoolThread(port, event);
   };
-  port.onmessageerror = () =>
-    port.postMessage({
-      id: 0,
-      code: 'ENGINE_FAILED',
-      message: 'a message to the worker was lost.',
-    });
+  // Both kinds of owner take an uncaught error as the worker's end.
+  port.onmessageerror = () => {
+    throw new Error('a message to it was lost');
+  };
   port.postMessage('listening');
 }
 

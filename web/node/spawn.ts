@@ -24,9 +24,17 @@ export async function spawn(): Promise<WorkerHandle> {
     },
     keepAlive: (alive: boolean) => (alive ? worker.ref() : worker.unref()),
   });
-  const fail = (message: string) =>
+  const fail = (message: string) => {
+    // Whoever takes the handle over later hears of it too.
+    handle.postMessage = () => fail(message);
     handle.onerror?.({ message, preventDefault() {} } as ErrorEvent);
+  };
   worker.on('error', (error) => fail(error?.message));
   worker.on('exit', (code) => fail(`it exited with code ${code}`));
+  // Any code may end a worker, and an engine on this thread might wait for it before 'exit' comes.
+  worker.terminate = () => {
+    fail('it was terminated');
+    return Worker.prototype.terminate.call(worker);
+  };
   return whenListening(handle);
 }

@@ -1,8 +1,9 @@
+import { classOf } from '../api/describe.ts';
 import type { DataOf } from '../api/types.ts';
 import { SiskinError } from '../browser.ts';
 
 export type TensorType = keyof typeof ARRAYS;
-export type TensorData = DataOf[keyof DataOf] | string[];
+export type TensorData = DataOf[keyof DataOf];
 type Elements = ArrayLike<number | bigint | boolean | string>;
 
 // Where two types share an array, a bare array means the first.
@@ -27,8 +28,6 @@ const ARRAYS = {
 export function refuse(message: string): never {
   throw new SiskinError('INVALID_INPUT', message);
 }
-
-const classOf = (data: Elements) => Object.prototype.toString.call(data).slice(8, -1);
 
 function typeOf(data: Elements): TensorType {
   if (Array.isArray(data) && typeof data[0] === 'string') return 'string';
