@@ -71,5 +71,8 @@ export async function startServer(files: Files, { isolated = true } = {}) {
     .unref();
   await once(server, 'listening');
   const { port } = server.address() as AddressInfo;
-  return { pageUrl: `http://127.0.0.1:${port}/index.html`, close: () => server.close().closeAllConnections() };
+  return {
+    pageUrl: `http://127.0.0.1:${port}/index.html`,
+    close: () => server.close().closeAllConnections(),
+  };
 }

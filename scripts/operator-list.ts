@@ -50,7 +50,7 @@ function tfliteOperators(): { builtin: string[]; custom: string[] } {
   const reader = readdirSync(join(projectRoot, 'src/formats/tflite')).map((file) =>
     read(`formats/tflite/${file}`),
   );
-  const schema = new Set(read('formats/tflite/options.cc').match(/\b[A-Z][A-Z_0-9]+\b/g));
+  const schema = new Set(read('formats/tflite/operators.cc').match(/\b[A-Z][A-Z_0-9]+\b/g));
   const names = sorted([
     ...[...familiesOf('tflite').values()].flat(),
     ...firstGroups(reader.join('\n'), TFLITE_READER_OPERATORS),

@@ -33,9 +33,7 @@ export async function launchChromium(args: string[] = []): Promise<Browser> {
 }
 
 /** A fresh browser, which lasts as long as `use` does. */
-export async function withChromium<T>(
-  use: (browser: Browser) => Promise<T>,
-): Promise<T> {
+export async function withChromium<T>(use: (browser: Browser) => Promise<T>): Promise<T> {
   const browser = await launchChromium();
   try {
     return await use(browser);

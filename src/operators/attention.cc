@@ -60,9 +60,7 @@ Value rotate_pairs(Builder& b, Value x, Value cos, Value sin, bool interleaved) 
 }
 
 void Attention::fit_mask(Builder& b) {
-  if (!mask) return;
-  const Value pads = b.concat({b.ints({0}), b.dim_of(k, 2) - b.dim_of(mask, -1)}, 0);
-  mask = b.add(op::Pad{}, {mask, pads, b.scalar(-INFINITY, mask.dtype()), b.ints({-1})});
+  if (mask) mask = pad_to(b, mask, -1, b.dim_of(k, 2), b.scalar(-INFINITY, mask.dtype()));
 }
 
 Value Attention::result(Builder& b) const {

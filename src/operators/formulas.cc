@@ -80,6 +80,36 @@ Value flatten(Builder& b, Value x, int64_t axis) {
   return b.reshape(x, b.concat({rows, product_of(b, dims_of(b, x, axis))}, 0));
 }
 
+Value reverse_axis(Builder& b, Value x, int64_t axis) {
+  return b.slice(x, axis, -1, INT64_MIN, -1);
+}
+
+Value move_first_axis(Builder& b, Value x, int64_t axis) {
+  if (axis == 0) return x;
+  if (const std::optional<size_t> rank = x.rank()) {
+    Ints order = count_from(1, static_cast<int64_t>(*rank));
+    order.insert(order.begin() + static_cast<ptrdiff_t>(resolve_axis(axis, *rank)), 0);
+    return b.transpose(x, order);
+  }
+  const int64_t cut = axis == -1 ? INT64_MAX : checked_add(axis, 1);
+  const Value first = b.dim_of(x, 0);
+  const Value before = dims_of(b, x, 1, cut);
+  const Value after = dims_of(b, x, cut);
+  const Value blocks =
+      b.reshape(x, b.concat({first, product_of(b, before), product_of(b, after)}, 0));
+  return b.reshape(b.transpose(blocks, {1, 0, 2}), b.concat({before, first, after}, 0));
+}
+
+Value pad_to(Builder& b, Value x, int64_t axis, Value length, Value fill) {
+  const Value pads = b.concat({b.ints({0}), length - b.dim_of(x, axis)}, 0);
+  return b.add(op::Pad{}, {x, pads, fill, b.ints({axis})});
+}
+
+Value shuffle(Builder& b, Value x, const Values& apart, Ints order, const Values& together) {
+  return b.reshape(b.transpose(b.reshape(x, b.concat(apart, 0)), std::move(order)),
+                   b.concat(together, 0));
+}
+
 Value tile(Builder& b, Value x, Value repeats, size_t rank) {
   if (rank == 0) return x;
   // Each axis gets a new one before it, along which it is repeated.

@@ -33,6 +33,13 @@ Value along_axis(Builder& b, Value vector, Value x, int64_t axis);
 Value coordinates(Builder& b, Value x, int64_t axis);
 /// A matrix whose columns are the axes from `axis` on.
 Value flatten(Builder& b, Value x, int64_t axis);
+Value reverse_axis(Builder& b, Value x, int64_t axis);
+/// Moves the first axis to the place `axis`.
+Value move_first_axis(Builder& b, Value x, int64_t axis);
+/// Pads or crops the end of an axis to a length, which is a list of one. Without `fill`, by zeros.
+Value pad_to(Builder& b, Value x, int64_t axis, Value length, Value fill = {});
+/// Reshapes to the dimensions `apart`, transposes, and reshapes to `together`.
+Value shuffle(Builder& b, Value x, const Values& apart, Ints order, const Values& together);
 Value tile(Builder& b, Value x, Value repeats, size_t rank);
 /// Cuts `x` into parts whose lengths must add up. The axis and each length are lists of one.
 Values split_into(Builder& b, Value x, Value axis, const Values& lengths);

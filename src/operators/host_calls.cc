@@ -1,12 +1,10 @@
 #include "operators/host_calls.h"
 
-#include <algorithm>
-
 #include "base/error.h"
+#include "graph/ops/values.h"
 #include "graph/strings.h"
 
 namespace siskin {
-namespace {
 
 Ints flatten_types(const Types& types) {
   Ints flat;
@@ -19,7 +17,7 @@ Ints flatten_types(const Types& types) {
   return flat;
 }
 
-Values operands_of(Builder& b, const Values& inputs, const BoundNode* node) {
+Values host_operands(Builder& b, const Values& inputs, const BoundNode* node) {
   using Kind = SourceAttribute::Kind;
   std::vector<std::string> names;
   Values operands(1);
@@ -35,49 +33,10 @@ Values operands_of(Builder& b, const Values& inputs, const BoundNode* node) {
   return operands;
 }
 
-Value custom(Builder& b, BoundNode& node) {
-  Values inputs;
-  for (size_t i = 0; i < node.input_count(); ++i) inputs.push_back(node.optional_input(i));
-  const Values operands = operands_of(b, inputs, &node);
-  const std::string name = node.source().qualified_op();
-  return node.set_outputs(
-      b.add_all(op::HostCall{name, node.custom_operators().results_of(name, operands)}, operands));
-}
-
-constexpr Operator kCustom{"", custom};
-
-}  // namespace
-
-const Operator* CustomOperators::find(const SourceNode& node) const {
-  return !names.empty() && std::ranges::contains(names, node.qualified_op()) ? &kCustom : nullptr;
-}
-
-Ints CustomOperators::results_of(const std::string& name, const Values& operands) {
-  HostQuestion asked{name, {}};
-  const auto attributes = static_cast<size_t>(*operands[0].type().count());
-  key_ = name;
-  for (const Value operand : operands) {
-    Type type = operand ? operand.type() : Type();
-    if (asked.operands.size() > attributes) type.data.reset();
-    key_ += to_string(type);
-    if (type.data) key_.append(type.data->as<char>(), type.data->size());
-    asked.operands.push_back(std::move(type));
-  }
-  if (const uint32_t place = places_[key_]) return answers_[place - 1];
-  question = std::move(asked);
-  throw Waiting();
-}
-
-void CustomOperators::answer(const Types& results) {
-  answers_.push_back(flatten_types(results));
-  places_[key_] = static_cast<uint32_t>(answers_.size());
-  question.reset();
-}
-
 Values call_host(Builder& b, const char* function, const Values& inputs, const Types& results,
                  const BoundNode* node) {
   return b.add_all(op::HostCall{format("#{}", {function}), flatten_types(results)},
-                   operands_of(b, inputs, node));
+                   host_operands(b, inputs, node));
 }
 
 Value map_on_host(Builder& b, const char* function, const Values& inputs, DType result,
@@ -90,7 +49,7 @@ Value string_list(Builder& b, std::span<const std::string> texts) {
   return b.constant(string_tensor({std::ssize(texts)}, texts));
 }
 
-Value convert(Builder& b, Value x, DType to) {
+Value cast_any(Builder& b, Value x, DType to) {
   const bool prints = to == DType::String;
   if (prints == (x.dtype() == DType::String)) return b.cast(x, to);
   // JavaScript sees only the widest types.

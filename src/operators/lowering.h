@@ -3,8 +3,8 @@
 #include "base/deadline.h"
 #include "formats/source_graph.h"
 #include "graph/builder.h"
+#include "operators/custom_operators.h"
 #include "operators/functions.h"
-#include "operators/host_calls.h"
 #include "operators/missing_features.h"
 #include "operators/operator.h"
 

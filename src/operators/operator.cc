@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "graph/strings.h"
 #include "operators/formulas.h"
+#include "operators/host_calls.h"
 #include "operators/lowering.h"
 #include "operators/quantization.h"
 
@@ -17,6 +18,15 @@ const SourceAttribute& or_empty(const SourceAttribute* attribute) {
 }
 
 }  // namespace
+
+const Operator* find_among(std::initializer_list<Operators> families, std::string_view name) {
+  for (const Operators family : families) {
+    for (const Operator& op : family) {
+      if (name == op.name) return &op;
+    }
+  }
+  return nullptr;
+}
 
 BoundNode::BoundNode(GraphLowering& lowering, const SourceNode& source, const Operator& op,
                      Values inputs)
@@ -77,10 +87,17 @@ void BoundNode::dequantize_inputs(Builder& b) {
 void BoundNode::quantize_outputs(Builder& b) {
   for (size_t i = 0; i < outputs_.size(); ++i) {
     Value& y = outputs_[i];
-    if (!y || y.dtype() != DType::Float32) continue;
+    if (!y) continue;
     const Port& port = declared_output(i);
-    if (port.quantization) y = quantize(b, y, port.dtype, *port.quantization, true);
-    if (is_narrow_float(port.dtype)) y = b.cast(y, port.dtype);
+    if (y.dtype() == DType::Float32) {
+      if (port.quantization) y = quantize(b, y, port.dtype, *port.quantization, true);
+      if (is_narrow_float(port.dtype)) y = b.cast(y, port.dtype);
+    }
+    // Later nodes would take a sum that has wrapped, or been scaled, for the one that was meant.
+    if (is_integer(port.dtype) && y.dtype() != port.dtype) {
+      invalid_model("its result is declared as {}, but is {}",
+                    {name_of(port.dtype), name_of(y.dtype())});
+    }
   }
 }
 
@@ -100,6 +117,11 @@ Values BoundNode::inputs_from(size_t first) {
   Values values;
   for (size_t i = first; i < inputs_.size(); ++i) values.push_back(input(i));
   return values;
+}
+
+Values BoundNode::optional_inputs() {
+  inputs_read_.assign(inputs_.size(), true);
+  return inputs_;
 }
 
 size_t BoundNode::rank(Value operand) const {
@@ -186,6 +208,10 @@ DType BoundNode::dtype(const char* attribute) const {
   return *dtype;
 }
 
+DType BoundNode::dtype(const char* attribute, DType absent) const {
+  return integer(attribute, 0) == 0 ? absent : dtype(attribute);
+}
+
 Value BoundNode::constant(Builder& b, const char* attribute) const {
   const SourceAttribute* found = find(attribute);
   if (!found || found->kind == Kind::Other || found->kind == Kind::Graph) return {};
@@ -226,6 +252,12 @@ const SourceGraph& BoundNode::graph(const char* attribute) const {
 
 Values BoundNode::expand(Builder& b, const char* attribute, const Values& arguments) const {
   return lowering_.expand(b, *required(attribute, Kind::Graph).graph, arguments);
+}
+
+Body BoundNode::expand_as_arm(Builder& b, const char* attribute, const Values& arguments) const {
+  return b.body({}, [&](Builder& inner, const Values& /*parameters*/) {
+    return expand(inner, attribute, arguments);
+  });
 }
 
 void BoundNode::lacks(std::string_view feature) const {

@@ -24,7 +24,7 @@ struct Operator {
     /// The formula sees narrow floats as float32, so that only its results are rounded.
     Widened,
     /// It sees quantized integers of up to 16 bits as float32 too, and its float32 results become
-    /// what the file declares.
+    /// what the file declares. A result that is not of a declared integer type is refused.
     Dequantized,
   };
 
@@ -45,6 +45,9 @@ struct Operator {
 };
 
 using Operators = std::span<const Operator>;
+/// The row of that name, or null.
+const Operator* find_among(std::initializer_list<Operators> families, std::string_view name);
+
 /// Finds a node's operator, or gives null.
 using Dialect = const Operator* (*)(const SourceNode&);
 
@@ -71,6 +74,8 @@ class BoundNode {
   Value input(size_t index);
   Value optional_input(size_t index);
   Values inputs_from(size_t first);
+  /// All of them, with those that are absent.
+  Values optional_inputs();
   /// Fails with `Unsupported` where it is unknown.
   [[nodiscard]] size_t rank(Value operand) const;
 
@@ -99,6 +104,8 @@ class BoundNode {
   [[nodiscard]] const std::string& text(const char* attribute) const;
   [[nodiscard]] Tensor tensor(const char* attribute) const;
   [[nodiscard]] DType dtype(const char* attribute) const;
+  /// ONNX's "undefined" counts as absent.
+  [[nodiscard]] DType dtype(const char* attribute, DType absent) const;
   /// An attribute of any kind as a constant. Absent if there is none, or it is no data.
   Value constant(Builder& b, const char* attribute) const;
   /// The place of a text among `choices`, which spaces separate.
@@ -107,6 +114,8 @@ class BoundNode {
   [[nodiscard]] const SourceGraph& graph(const char* attribute) const;
   /// Adds a subgraph's nodes to `b`, and returns its results.
   Values expand(Builder& b, const char* attribute, const Values& arguments = {}) const;
+  /// The same as one arm of a branch.
+  Body expand_as_arm(Builder& b, const char* attribute, const Values& arguments = {}) const;
 
   [[nodiscard]] CustomOperators& custom_operators() const;
   [[nodiscard]] Region& main_region() const;

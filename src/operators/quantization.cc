@@ -57,9 +57,4 @@ Quantized quantize_dynamically(Builder& b, Value x, DynamicRange range) {
   return {b.add(attrs, {x, scale, zero_point}), scale, zero_point};
 }
 
-Value dynamic_product(Builder& b, const Attrs& product, Value x, Value weights, Value bias,
-                      DynamicRange range) {
-  return b.add(product, {dequantize(b, quantize_dynamically(b, x, range)), weights, bias});
-}
-
 }  // namespace siskin

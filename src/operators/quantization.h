@@ -34,9 +34,4 @@ enum class DynamicRange : uint8_t {
 
 Quantized quantize_dynamically(Builder& b, Value x, DynamicRange range = DynamicRange::Whole);
 
-/// A float32 `MatMul` or `Conv` of `x`, quantized as the run finds it, by float weights that come
-/// from `dequantize`. For a `MatMul` with a range by rows, x is a matrix.
-Value dynamic_product(Builder& b, const Attrs& product, Value x, Value weights, Value bias = {},
-                      DynamicRange range = DynamicRange::Whole);
-
 }  // namespace siskin

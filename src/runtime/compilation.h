@@ -3,7 +3,7 @@
 #include <memory>
 #include <optional>
 
-#include "operators/host_calls.h"
+#include "operators/custom_operators.h"
 #include "operators/import.h"
 #include "optimize/optimizer.h"
 

@@ -1,7 +1,7 @@
 #include "runtime/model.h"
 
 #include "base/error.h"
-#include "operators/host_calls.h"
+#include "operators/custom_operators.h"
 #include "runtime/kernel_evaluator.h"
 #include "runtime/packer.h"
 #include "runtime/routine.h"

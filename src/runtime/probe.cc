@@ -2,6 +2,7 @@
 
 #include "formats/reader.h"
 #include "formats/siskin/reader.h"
+#include "graph/strings.h"
 #include "operators/lowering.h"
 #include "operators/webnn/dialect.h"
 
@@ -43,6 +44,8 @@ class NamedDims {
 
 Graph probe(const ByteSource& file) {
   Graph graph;
+  graph.strings = std::make_shared<StringLease>();
+  const StringLease::Scope scope(*graph.strings);
   if (saved::has_signature(file)) {
     saved::GraphReader(file, graph).read_ports(Deadline::never());
     return graph;

@@ -125,6 +125,7 @@ describe('links', () => {
 
 test.each([
   [{}, WEIGHTS.subarray(0, 23), 'too short'],
+  [{ offset: 2n ** 32n }, WEIGHTS, 'too short'],
   [{ offset: 2n ** 63n - 1n }, WEIGHTS, 'too short'],
   [{ offset: 2n ** 64n }, WEIGHTS, 'no offset'],
   [{ offset: -8 }, WEIGHTS, 'no offset'],

@@ -75,19 +75,22 @@ describe.each([
     expect(seen).toEqual([false, threads, 3]);
   });
 
-  test.each([true, false])('with worker: %p, a load can be aborted at each stage', async (worker) => {
-    const { page } = await openPage(isolated);
-    const seen = await page.evaluate(async (worker) => {
-      const model = await load('/add.onnx', { worker });
-      const codes = [];
-      const deep = await (await fetch('/deep.onnx')).arrayBuffer();
-      for (const source of [new Response(new ReadableStream()), deep]) {
-        codes.push(await codeOf(load(source, { worker, signal: AbortSignal.timeout(10) })));
-      }
-      return [...codes, ...(await model.run({ a: [1], b: [2] })).sum.data];
-    }, worker);
-    expect(seen).toEqual(['ABORTED', 'ABORTED', 3]);
-  });
+  test.each([true, false])(
+    'with worker: %p, a load can be aborted at each stage',
+    async (worker) => {
+      const { page } = await openPage(isolated);
+      const seen = await page.evaluate(async (worker) => {
+        const model = await load('/add.onnx', { worker });
+        const codes = [];
+        const deep = await (await fetch('/deep.onnx')).arrayBuffer();
+        for (const source of [new Response(new ReadableStream()), deep]) {
+          codes.push(await codeOf(load(source, { worker, signal: AbortSignal.timeout(10) })));
+        }
+        return [...codes, ...(await model.run({ a: [1], b: [2] })).sum.data];
+      }, worker);
+      expect(seen).toEqual(['ABORTED', 'ABORTED', 3]);
+    },
+  );
 
   test.each([
     ['throws', 'setTimeout(() => { throw new Error("gone"); })'],

@@ -324,6 +324,19 @@ describe('call', () => {
     expect(result.y.data[5]).toBeCloseTo(2 * at(product, 2, 1), 4);
   });
 
+  test("keeps the model's strings for as long as the graph lives", async () => {
+    const model = writeModel({
+      inputs: { at: ['int32', [2]] },
+      initializers: { words: vector('string', ['1.5', '-20', '3e2']) },
+      nodes: [node('Gather', ['words', 'at'], 'word'), node('Cast', ['word'], 'y', { to: 1 })],
+      outputs: { y: ['float32', [2]] },
+    });
+    const b = await createBuilder();
+    const { y } = await b.call(model, { at: b.input('at', { dataType: 'int32', shape: [2] }) });
+    const result = await runGraph(b.build({ y }), { at: vector('int32', [2, 0]) });
+    expect([...result.y.data]).toEqual([300, 1.5]);
+  });
+
   test('works inside a loop', () =>
     expectResults(
       [floats([3, 1, 2], rows.data)],

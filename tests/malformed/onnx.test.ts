@@ -1,7 +1,7 @@
-// tests/cpp/import has files that are cut short, changed or wrongly wired, tests/operators
+// tests/cpp/import has files that are cut short or changed, tests/operators
 // recursive functions, and tests/api external data.
 import protobuf from 'protobufjs';
-import { encode } from '../support/onnx-schema.ts';
+import { encode, field } from '../support/onnx-schema.ts';
 import { node, writeModel } from '../support/onnx-writer.ts';
 import { tensor, vector } from '../support/tensors.ts';
 import { repeat, testRefusals } from './refusals.ts';
@@ -37,12 +37,6 @@ function chain(depth: number, calls: 1 | 2, last = [node('Neg', ['x'], 'y')]) {
   const functions = repeat(depth + 1, (i) => [`f${i}`, i < depth ? body(`f${i + 1}`) : last]);
   return calling(Object.fromEntries(functions));
 }
-
-const field = (number: number, ...parts: Uint8Array[]) =>
-  protobuf.Writer.create()
-    .uint32(number * 8 + 2)
-    .bytes(Buffer.concat(parts))
-    .finish();
 
 const withGraph = (graph: Uint8Array) =>
   Buffer.concat([encode('Model', { irVersion: 10, opsets: [{ version: 21 }] }), field(7, graph)]);
@@ -91,6 +85,19 @@ testRefusals('INVALID_MODEL', [
   ['a short weight', '"w"', () => withWeight([2], [1])],
   ['a negative dimension', '"w"', () => withWeight([-1, -2], [1, 2])],
   ['a size that wraps in 32 bits', '"w"', () => withWeight([2 ** 16, 2 ** 16], [])],
+  ['bytes that wrap in 32 bits', '"w"', () => withWeight([2 ** 30 + 1], [1])],
+  [
+    'a length that wraps in 32 bits',
+    'truncated',
+    () => withGraph(Uint8Array.of(10, 128, 128, 128, 128, 16)),
+  ],
+  ['a cycle', 'cycle', () => write({ nodes: [node('Neg', ['y'], 'a'), node('Neg', ['a'], 'y')] })],
+  [
+    'a value written twice',
+    'twice',
+    () => write({ nodes: repeat(2, () => node('Neg', ['x'], 'y')) }),
+  ],
+  ['a value never written', 'nothing writes', () => write({})],
   ['a size that wraps in 64 bits', '"w"', () => withWeight([2 ** 32, 2 ** 32], [])],
   ...['Conv', 'ConvTranspose', 'MaxPool', 'AveragePool'].flatMap((op) =>
     ['strides', 'dilations'].map((name) => [

@@ -1,12 +1,15 @@
 // tests/rten has files that are cut short, changed or wrongly wired.
+
 import {
   floatWeight,
   graph,
+  laterWeight,
   operation,
   shapedVariable,
   variable,
   writeRten,
 } from '../rten/writer.ts';
+import { runOnce } from '../support/outcome.ts';
 import { repeat, testRefusals } from './refusals.ts';
 
 const OPERATOR = { Add: 0, Conv: 9, If: 104 };
@@ -27,6 +30,22 @@ const conv = (group: number, strides: number[]) =>
     [['byte', 1], undefined, ['int', group], ['ints', strides]],
   ]);
 
+/** Version 2, with the one weight 2. `wrong` is added to the weight's offset and the header's three. */
+function withHeader(wrong: bigint[]) {
+  const flat = binary(OPERATOR.Add, laterWeight('w', [1], wrong[0] ?? 0n));
+  const header = Buffer.alloc(32);
+  header.write('RTEN\x02');
+  for (const [i, number] of [32, flat.length, 32 + flat.length].entries()) {
+    header.writeBigUInt64LE(BigInt(number) + (wrong[i + 1] ?? 0n), 8 + 8 * i);
+  }
+  return Buffer.concat([header, flat, new Uint8Array(Float32Array.of(2).buffer)]);
+}
+
+function manyNodes(count: number) {
+  const idle = operation(undefined, OPERATOR.Add, [], []);
+  return writeRten(graph(Array(count).fill(idle), [], []));
+}
+
 /** Branches inside each other. With `doubles`, both arms of each are the same table. */
 function nested(depth: number, doubles = false) {
   const [x, y] = [variable('x', 'int32'), variable('y')];
@@ -40,7 +59,20 @@ function nested(depth: number, doubles = false) {
   return writeRten(levels.at(-1), levels);
 }
 
+test('a file that is written by the documented layout runs', async () => {
+  const { y } = await runOnce(withHeader([]), { x: [1, 2, 3, 4] });
+  expect([...y.data]).toEqual([3, 4, 5, 6]);
+});
+
 testRefusals('INVALID_MODEL', [
+  ...["a weight's offset", "the graph's offset", "the graph's size", "the weights' offset"].map(
+    (what, i) => [
+      `${what} that wraps in 32 bits`,
+      'truncated',
+      () => withHeader([...Array(i), 2n ** 32n]),
+    ],
+  ),
+  ['bytes that wrap in 32 bits', '"w"', () => weight([2 ** 30 + 1], [1])],
   ['a negative dimension', '"w"', () => weight([-1, -1], [1])],
   [
     'a size that wraps in 64 bits',
@@ -56,6 +88,7 @@ testRefusals('INVALID_MODEL', [
 ]);
 
 testRefusals('LIMIT_EXCEEDED', [
+  ['a node past the millionth', 'more than 1000000 nodes', () => manyNodes(1_000_001)],
   ['a graph 65 deep', 'nested more than 64', () => nested(65)],
   ['a graph 10,000 deep', 'nested more than 64', () => nested(10_000)],
   ['a graph that doubles 40 times', 'repeat', () => nested(40, true)],

@@ -34,14 +34,14 @@ const conv = (operands: number[], attributes = {}) => [
 
 const region = (nodes: Table[], result: number) => [tables(), tables(...nodes), ['ints', [result]]];
 
-/** A model from "x" to "y", whose one weight is the float32 2. */
-function write(body: Table, { dtype = FLOAT32, parts = [] } = {}) {
+/** A model from "x" to "y", whose one weight is the float32 2. `claimed` adds to the graph's size. */
+function write(body: Table, { dtype = FLOAT32, parts = [], weightSize = 4, claimed = 0 } = {}) {
   const [x, y] = ['x', 'y'].map((name) => tables(type(name, [1, 1, 1, 1], dtype)));
-  const model = [['texts', TEXTS], x, y, tables(), ['table', body], ['longs', [4]]];
+  const model = [['texts', TEXTS], x, y, tables(), ['table', body], ['longs', [weightSize]]];
   const graph = writeFlat(model, parts);
   const file = Buffer.alloc((2 + Math.ceil(graph.length / BLOCK)) * BLOCK);
   file.write('SISKIN\r\n');
-  for (const [i, number] of [1, graph.length, file.length].entries()) {
+  for (const [i, number] of [1, graph.length + claimed, file.length].entries()) {
     file.writeBigUInt64LE(BigInt(number), 8 + 8 * i);
   }
   file.set(graph, BLOCK);
@@ -73,6 +73,16 @@ testRefusals('INVALID_MODEL', [
   ['a value never written', 'before it is made', () => write(region([], 1))],
   ['a short weight', 'does not match', () => weight([2])],
   ['a negative dimension', 'does not match', () => weight([-1, -1])],
+  [
+    "a graph's size that wraps in 32 bits",
+    'truncated',
+    () => write(region([ONE], 1), { claimed: 2 ** 32 }),
+  ],
+  [
+    "a weight's size that wraps in 32 bits",
+    'a weight has',
+    () => write(region([ONE], 1), { weightSize: 2 ** 32 + 4 }),
+  ],
   ['a zero stride', 'stride', () => convWith({ strides: [1, 0] })],
   ['a zero group', 'group', () => convWith({ groups: [0] })],
 ]);
@@ -81,6 +91,11 @@ testRefusals('LIMIT_EXCEEDED', [
   ['a size that wraps in 32 bits', '2 GB', () => weight([2 ** 30 + 1])],
   ['a size that wraps in 64 bits', '64 bits', () => weight([2 ** 32, 2 ** 32])],
   ['a weight of rank 33', 'rank', () => weight(repeat(33, () => 1))],
+  [
+    'a node past the millionth',
+    'more than 1000000 nodes',
+    () => write([tables(), ['tables', Array(1_000_001).fill(constant([]))], ['ints', [0]]]),
+  ],
   ['a region 65 deep', 'nested more than 64', () => nested(65)],
   ['a region 10,000 deep', 'nested more than 64', () => nested(10_000)],
   ['a region that doubles 40 times', 'repeat', () => nested(40, true)],

@@ -36,6 +36,28 @@ function nested(depth: number) {
   return writeTflite({ ...small(1), subgraphs: repeat(depth, (i) => small(i + 2)) });
 }
 
+/** Its weight follows the FlatBuffer, and is said to lie 4 GB further on. */
+async function farWeight() {
+  const spec = graph([add('x', 'w', 'y')], { w: tensor('float32', [1], [1]) });
+  const file = Buffer.from(await writeTflite({ ...spec, buffersAfter: true }));
+  const offset = new Uint8Array(BigUint64Array.of(BigInt(file.length - 4)).buffer);
+  file[file.indexOf(offset) + 4] = 1;
+  return file;
+}
+
+/** Lowering goes through each loop's body up to five times. */
+function nestedLoops(depth: number) {
+  const leaf = graph([add('x', 'x', 'y')]);
+  const looping = (bodySubgraphIndex) =>
+    graph([
+      operator('WHILE', ['x'], ['y'], { While: { condSubgraphIndex: depth, bodySubgraphIndex } }),
+    ]);
+  return writeTflite({
+    ...looping(1),
+    subgraphs: [...repeat(depth - 1, (i) => looping(i + 2)), leaf],
+  });
+}
+
 const STEP = { strideW: 1, strideH: 0 };
 
 testRefusals('INVALID_MODEL', [
@@ -43,6 +65,8 @@ testRefusals('INVALID_MODEL', [
   ['a value never written', 'before it has a value', () => write([add('x', 'a', 'y')])],
   ['a short weight', 'too few', () => weight([2], [1])],
   ['a negative dimension', 'too few', () => weight([-1, -1], [1])],
+  ['bytes that wrap in 32 bits', 'too few', () => weight([2 ** 30 + 1], [1])],
+  ['an offset that wraps in 32 bits', 'truncated', farWeight],
   ['a size that wraps in 32 bits', 'too few', () => weight([2 ** 16, 2 ** 16], [1])],
   [
     'a size that wraps in 64 bits',
@@ -89,10 +113,11 @@ function sharedBuffer(readers: number) {
 }
 
 testRefusals('LIMIT_EXCEEDED', [
+  ['a loop 9 deep', 'more than 1000000 nodes', () => nestedLoops(9)],
   ['a subgraph 10,000 deep', 'nested more than 64', () => nested(10_000)],
   [
     'a weight of rank 33',
-    'more than 32 axes',
+    'rank',
     () =>
       weight(
         repeat(33, () => 1),

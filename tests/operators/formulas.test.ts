@@ -24,6 +24,13 @@ const growingBody = {
   outputs: { on: 'bool', longer: 'float32' },
 };
 
+const breakingBody = {
+  inputs: { trip: ['int64', []], go: ['bool', []], sum: 'float32' },
+  initializers: { two: scalar('int64', 2) },
+  nodes: [node('Add', ['sum', 'sum'], 'next'), node('Less', ['trip', 'two'], 'on')],
+  outputs: { on: 'bool', next: 'float32' },
+};
+
 // operator, opset, operands (null is left out), attributes, outputs, whether it needs ranks at load
 const CASES = [
   ['Softmax', 11, [data(2, 3, 4)], {}],
@@ -92,6 +99,7 @@ const CASES = [
     2,
   ],
   ['Loop', 16, [scalar('int64', 3), scalar('bool', 1), data(2)], { body: growingBody }],
+  ['Loop', 16, [scalar('int64', 9), null, data(2)], { body: breakingBody }],
 ];
 
 const DECLARATIONS = {

@@ -1,4 +1,5 @@
 import { load } from 'siskin';
+import { expectEachFlipCoded } from '../support/altered.ts';
 import { outputsDifference } from '../support/compare.ts';
 import { float, node, writeModel } from '../support/onnx-writer.ts';
 import { runOracle } from '../support/oracle.ts';
@@ -228,22 +229,8 @@ test.each([1, 2])('version %i is INVALID_MODEL wherever it is cut short', async 
 });
 
 test('with any one byte changed, a file runs or gets a coded error', async () => {
-  const codes = new Set();
   for (const i of [0, 3]) {
     const inputs = inRtenTypes(Object.values(CASES)[i].runs[0]);
-    for (const [at, byte] of files[i][1].entries()) {
-      const file = Uint8Array.from(files[i][1]).fill(byte ^ (1 << random.int(0, 7)), at, at + 1);
-      codes.add(await codeOf(runOnce(file, inputs)));
-    }
+    await expectEachFlipCoded(files[i][1], (changed) => runOnce(changed, inputs));
   }
-  expect(codes).toContain('INVALID_MODEL');
-  const coded = [
-    'OK',
-    'INVALID_MODEL',
-    'UNSUPPORTED',
-    'INVALID_INPUT',
-    'RUN_FAILED',
-    'LIMIT_EXCEEDED',
-  ];
-  expect([...codes].filter((code) => !coded.includes(code))).toEqual([]);
 });

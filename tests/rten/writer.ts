@@ -24,6 +24,10 @@ export const floatWeight = (name: string, shape: number[], values: number[]) =>
     ['table', [['floats', values]]],
   ]);
 
+/** A float32 weight whose data follow the graph, in a file of version 2. */
+export const laterWeight = (name: string, shape: number[], offset: bigint) =>
+  entry(name, 2, [['ints', shape], undefined, undefined, ['short', 1], ['long', offset]]);
+
 export const variable = (name: string, dtype?: 'int32' | 'float32') =>
   entry(name, 3, [undefined, dtype && ['byte', dtype === 'int32' ? 0 : 1]]);
 

@@ -1,4 +1,5 @@
 import { convert, inspect, load } from 'siskin';
+import { expectEachFlipCoded } from '../support/altered.ts';
 import { outputsDifference } from '../support/compare.ts';
 import { ENGINES } from '../support/engines.ts';
 import { node, writeModel } from '../support/onnx-writer.ts';
@@ -207,21 +208,7 @@ describe('the file', () => {
   });
 
   test('that is changed and given a matching checksum runs or gets a coded error', async () => {
-    const codes = new Set();
-    for (let at = 64; at < file.length; at++) {
-      const changed = file.slice().fill(file[at] ^ (1 << random.int(0, 7)), at, at + 1);
-      codes.add(await codeOf(runOnce(withChecksum(changed), inputs)));
-    }
-    expect(codes).toContain('INVALID_MODEL');
-    const coded = [
-      'OK',
-      'INVALID_MODEL',
-      'UNSUPPORTED',
-      'INVALID_INPUT',
-      'RUN_FAILED',
-      'LIMIT_EXCEEDED',
-    ];
-    expect([...codes].filter((code) => !coded.includes(code))).toEqual([]);
+    await expectEachFlipCoded(file, (changed) => runOnce(withChecksum(changed), inputs), 64);
   });
 });
 

@@ -1,5 +1,6 @@
 // A file with a few bytes changed loads and runs, or gets a coded error. It never traps.
 import { load } from 'siskin';
+import { codeOf } from './outcome.ts';
 import { Random } from './random.ts';
 
 const SEED = Number(process.env.ALTERED_SEED ?? 1);
@@ -48,4 +49,17 @@ export async function expectNoTraps(samples, tries: number, mend = (file: Uint8A
   }
   expect(traps).toEqual([]);
   expect([...codes]).toEqual(expect.arrayContaining([undefined, 'INVALID_MODEL', 'UNSUPPORTED']));
+}
+
+/** Flips one bit of each byte in turn, from `first` on, and gives the file to `run`. */
+export async function expectEachFlipCoded(file: Uint8Array, run, first = 0) {
+  const random = new Random(SEED);
+  const codes = new Set();
+  for (let at = first; at < file.length; at++) {
+    const changed = Uint8Array.from(file).fill(file[at] ^ (1 << random.int(0, 7)), at, at + 1);
+    codes.add(await codeOf(run(changed)));
+  }
+  expect(codes).toContain('INVALID_MODEL');
+  const coded = ['OK', ...REFUSALS.filter((code) => !['OUT_OF_MEMORY', 'ABORTED'].includes(code))];
+  expect([...codes].filter((code) => !coded.includes(code))).toEqual([]);
 }

@@ -25,7 +25,13 @@ export function writeFlat(root: Table, parts: Table[] = []): Uint8Array {
     ints: (numbers) => list(numbers, out.addInt32),
     longs: (numbers) => list(numbers.map(BigInt), out.addInt64, 8),
   };
-  const inside = { byte: out.addFieldInt8, int: out.addFieldInt32, float: out.addFieldFloat32 };
+  const inside = {
+    byte: out.addFieldInt8,
+    short: out.addFieldInt16,
+    int: out.addFieldInt32,
+    long: out.addFieldInt64,
+    float: out.addFieldFloat32,
+  };
 
   function writeTable(fields: Table): number {
     if (written.has(fields)) return written.get(fields);

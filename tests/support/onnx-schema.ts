@@ -61,3 +61,10 @@ export function decode(message: string, bytes: Uint8Array) {
   const type = root.lookupType(message);
   return type.toObject(type.decode(bytes), { longs: String, arrays: true });
 }
+
+/** A field that holds these bytes or messages, one after the other. */
+export const field = (number: number, ...parts: Uint8Array[]) =>
+  protobuf.Writer.create()
+    .uint32(number * 8 + 2)
+    .bytes(Buffer.concat(parts))
+    .finish();

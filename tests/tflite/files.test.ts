@@ -1,8 +1,10 @@
 import { zipSync } from 'fflate';
 import { convert, inspect, load } from 'siskin';
 import { createBuilder } from 'siskin/builder';
+import { expectEachFlipCoded } from '../support/altered.ts';
 import { outputsDifference } from '../support/compare.ts';
 import { node, writeModel } from '../support/onnx-writer.ts';
+import { failure, runOnce } from '../support/outcome.ts';
 import { vector } from '../support/tensors.ts';
 import { CASES } from './cases/all.ts';
 import { constant, floats, graph, numbers, one } from './cases/case.ts';
@@ -14,17 +16,6 @@ const CLOSE = { rtol: 1e-5, atol: 1e-5 };
 const pair = { dtype: 'float32', shape: [2] };
 
 beforeAll(() => askLiteRt('builtins'), 600_000);
-
-async function run(file, inputs, options = {}) {
-  const model = await load(file, { ...HERE, ...options });
-  try {
-    return model.runSync(inputs);
-  } finally {
-    model.dispose();
-  }
-}
-
-const refusal = (code, text) => ({ code, message: expect.stringContaining(text) });
 
 const unary = (op, tensors = {}) => ({
   tensors: { x: pair, y: pair, ...tensors },
@@ -62,7 +53,7 @@ describe('signatures', () => {
 
   test('without one, the first subgraph runs under its tensor names', async () => {
     expect(
-      outputsDifference(await run(await write(), { x }), { y: vector('float32', [-3, 4]) }),
+      outputsDifference(await runOnce(await write(), { x }), { y: vector('float32', [-3, 4]) }),
     ).toBeUndefined();
   });
 
@@ -70,15 +61,15 @@ describe('signatures', () => {
     const [file, area] = [await write(), vector('float32', [9, 16])];
     const options = { signature: 'square' };
     const expected = { area, again: area, edge: x };
-    expect(outputsDifference(await run(file, { side: x }, options), expected)).toBeUndefined();
+    expect(outputsDifference(await runOnce(file, { side: x }, options), expected)).toBeUndefined();
     expect(
-      outputsDifference(await run(await convert(file, options), { side: x }), expected),
+      outputsDifference(await runOnce(await convert(file, options), { side: x }), expected),
     ).toBeUndefined();
   });
 
   test('an unknown one is refused, with those that there are', async () => {
     await expect(load(await write(), { signature: 'cube' })).rejects.toMatchObject(
-      refusal('INVALID_INPUT', 'no signature "cube". It has "negate", "square".'),
+      failure('INVALID_INPUT', 'no signature "cube". It has "negate", "square".'),
     );
     const onnx = writeModel({
       inputs: { x: ['float32', [2]] },
@@ -86,7 +77,7 @@ describe('signatures', () => {
       outputs: { y: 'float32' },
     });
     await expect(load(onnx, { signature: 'cube' })).rejects.toMatchObject(
-      refusal('INVALID_INPUT', 'Only a TFLite file'),
+      failure('INVALID_INPUT', 'Only a TFLite file'),
     );
   });
 });
@@ -182,7 +173,7 @@ test('variables start afresh on a plain run, and last through convert and the bu
   ]);
   const looped = loop.output((await b.call(file, Object.fromEntries(items))).y, 'concatenate');
   await expect(load(b.build({ looped }))).rejects.toMatchObject(
-    refusal('UNSUPPORTED', 'inside a loop'),
+    failure('UNSUPPORTED', 'inside a loop'),
   );
   for (const source of [file, await convert(file), wrapped, await convert(wrapped)]) {
     const model = await load(source, HERE);
@@ -211,9 +202,9 @@ describe.each([
 
   test('may keep its buffers after the FlatBuffer', async () => {
     const file = await writeTflite({ ...model, buffersAfter: true });
-    expect(outputsDifference(await run(file, inputs), expected, CLOSE)).toBeUndefined();
+    expect(outputsDifference(await runOnce(file, inputs), expected, CLOSE)).toBeUndefined();
     await expect(load(file.slice(0, -1))).rejects.toMatchObject(
-      refusal('INVALID_MODEL', 'truncated'),
+      failure('INVALID_MODEL', 'truncated'),
     );
   });
 
@@ -222,7 +213,7 @@ describe.each([
       await writeTflite(model),
       zipSync({ 'labels.txt': Buffer.from('cat\ndog') }),
     ]);
-    expect(outputsDifference(await run(file, inputs), expected, CLOSE)).toBeUndefined();
+    expect(outputsDifference(await runOnce(file, inputs), expected, CLOSE)).toBeUndefined();
   });
 });
 
@@ -234,7 +225,7 @@ test('hybrid weights that an old converter called uint8 are int8', async () => {
   );
   const [expected] = await runLiteRt(await writeTflite(right.model), [right.inputs], 'builtin');
   expect(
-    outputsDifference(await run(await writeTflite(old.model), old.inputs), expected, CLOSE),
+    outputsDifference(await runOnce(await writeTflite(old.model), old.inputs), expected, CLOSE),
   ).toBeUndefined();
 });
 
@@ -293,7 +284,7 @@ test.each([
     'blockwise',
   ],
 ])('%s is refused', async (_, spec, text) => {
-  await expect(load(await writeTflite(spec))).rejects.toMatchObject(refusal('UNSUPPORTED', text));
+  await expect(load(await writeTflite(spec))).rejects.toMatchObject(failure('UNSUPPORTED', text));
 });
 
 describe('an inconsistent file is INVALID_MODEL', () => {
@@ -322,11 +313,22 @@ describe('an inconsistent file is INVALID_MODEL', () => {
     ],
     ['has no scale', unary('QUANTIZE', { y: { dtype: 'int8' } })],
     ['is declared as int32', unary('NEG', { y: { dtype: 'int32' } })],
+    [
+      'declared as int32, but is int8',
+      {
+        ...unary('CAST', { a: { dtype: 'int8' }, b: { dtype: 'int32' } }),
+        operators: [
+          operator('CAST', ['x'], ['a']),
+          operator('MUL', ['a', 'a'], ['b']),
+          operator('CAST', ['b'], ['y']),
+        ],
+      },
+    ],
     ['there is no subgraph 4', calling(4)],
     ['calls itself', calling(0)],
   ])('%s', async (text, spec) => {
     await expect(load(await writeTflite(spec))).rejects.toMatchObject(
-      refusal('INVALID_MODEL', text),
+      failure('INVALID_MODEL', text),
     );
   });
 
@@ -339,6 +341,11 @@ describe('an inconsistent file is INVALID_MODEL', () => {
       });
     }
   });
+});
+
+test('a bit changed in any byte gives a result or a coded error', async () => {
+  const { model, inputs } = dense();
+  await expectEachFlipCoded(await writeTflite(model), (changed) => runOnce(changed, inputs));
 });
 
 test('subgraphs that double at each level are refused quickly', async () => {
@@ -355,6 +362,6 @@ test('subgraphs that double at each level are refused quickly', async () => {
   });
   const subgraphs = [...Array.from({ length: 40 }, (_, i) => twice(i + 2)), unary('NEG')];
   await expect(load(await writeTflite({ ...twice(1), subgraphs }))).rejects.toMatchObject(
-    refusal('LIMIT_EXCEEDED', 'repeats'),
+    failure('LIMIT_EXCEEDED', 'repeats'),
   );
 });

@@ -4,14 +4,11 @@ import { subgraphsOf } from './subgraphs.ts';
 
 /** Graphviz reads backslashes and HTML's entities in a label. */
 const escaped = (text: string) =>
-  printable(text)
-    .replace(/["\\]/g, '\\$&')
-    .replaceAll('&', '&amp;');
+  printable(text).replace(/["\\]/g, '\\$&').replaceAll('&', '&amp;');
 
 const label = (...lines: string[]) => `label="${lines.map(escaped).join('\\n')}"`;
 
-const typeOf = ({ dtype, shape }: InspectedValue) =>
-  (dtype ?? '') + describeShape(shape);
+const typeOf = ({ dtype, shape }: InspectedValue) => (dtype ?? '') + describeShape(shape);
 
 /** A model's names appear only in labels. Constants are left out. */
 export function toDot(model: InspectedGraph): string {

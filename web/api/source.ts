@@ -69,7 +69,9 @@ async function read(platform: Platform, source: ModelSource, reading: Reading): 
     case 'Request': {
       const request = source as Request;
       // Safari has `any` from 17.4.
-      const either = signal ? (AbortSignal.any?.([signal, request.signal]) ?? signal) : request.signal;
+      const either = signal
+        ? (AbortSignal.any?.([signal, request.signal]) ?? signal)
+        : request.signal;
       // The reader watches it too, as Node's copy of a request stops doing so once it is collected.
       return fetchFile(amended(request, { signal: either }), { ...reading, signal: either });
     }

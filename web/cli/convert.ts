@@ -1,6 +1,6 @@
-import { printable } from '../api/describe.ts';
 import { stat } from 'node:fs/promises';
 import { parse } from 'node:path';
+import { printable } from '../api/describe.ts';
 import { convert as convertModel } from '../node/index.ts';
 import { defineCommand, ExitCode, UsageError } from './command.ts';
 import { saveFile } from './outputs.ts';

@@ -6,13 +6,7 @@ import type { Tensor } from '../api/types.ts';
 import { inspect as inspectModel, load, SiskinError } from '../node/index.ts';
 import { defineCommand, ExitCode, UsageError, type Values } from './command.ts';
 import { gatherInputs, SHAPE_OPTION } from './inputs.ts';
-import {
-  formatBytes,
-  formatCount,
-  formatType,
-  printJson,
-  printSection,
-} from './printing.ts';
+import { formatBytes, formatCount, formatType, printJson, printSection } from './printing.ts';
 import { SOURCE_OPTIONS, Source } from './source.ts';
 import { countOf, isTensor } from './values.ts';
 

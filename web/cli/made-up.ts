@@ -30,8 +30,7 @@ export function makeUp(port: TensorInfo, given: number[] | undefined, random: ()
     throw invalidInput(`cannot make up the input "${name}". ${advice}.`);
   }
   const length = countOf(shape);
-  if (dtype === 'string')
-    return { shape, data: Array.from({ length }, () => 'siskin') };
+  if (dtype === 'string') return { shape, data: Array.from({ length }, () => 'siskin') };
   if (isOpaque(dtype)) return { shape, data: Array.from({ length }, () => 1) };
   if (dtype.endsWith('float16')) return { shape, data: Array.from({ length }, random) };
   const data = allocate(dtype, length);

@@ -8,9 +8,9 @@ export { isBoxed, NO_DATA } from './boxes.ts';
 export { allocate, arrayOf } from './dtypes.ts';
 export { asSiskinError, invalidInput, SiskinError } from './errors.ts';
 export { Instance } from './instance.ts';
-export { buffersToTransfer, copyInputs } from './transfer.ts';
 export { Service } from './service.ts';
 export { buffersOf, inOnePiece, StoredFile } from './stored-file.ts';
+export { buffersToTransfer, copyInputs } from './transfer.ts';
 export { serve, whenListening };
 
 // Of workers, only siskin's own have this name. A window has whatever name its opener likes.

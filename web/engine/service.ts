@@ -4,7 +4,15 @@ import { asSiskinError, invalidInput, SiskinError } from './errors.ts';
 import { FileJob } from './file-job.ts';
 import type { Instance } from './instance.ts';
 import { Pool, type Spawn } from './pool.ts';
-import type { FileRequest, Message, RawOutput, Reply, ResetRequest, RunRequest, StateRequest } from './protocol.ts';
+import type {
+  FileRequest,
+  Message,
+  RawOutput,
+  Reply,
+  ResetRequest,
+  RunRequest,
+  StateRequest,
+} from './protocol.ts';
 import { ResidentModel } from './resident-model.ts';
 import { type Job, type Lane, Scheduler } from './scheduler.ts';
 import { buffersOf, RequestFiles } from './stored-file.ts';

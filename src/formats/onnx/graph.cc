@@ -1,9 +1,9 @@
 #include "formats/onnx/graph.h"
 
 #include "base/error.h"
-#include "base/limits.h"
 #include "formats/onnx/tensor.h"
 #include "formats/onnx/value_info.h"
+#include "formats/size_checks.h"
 
 namespace siskin::onnx {
 namespace {
@@ -61,13 +61,14 @@ Kind kind_of(int64_t type) {
                                                                : Kind::Other;
 }
 
-}  // namespace
-
+/// Gives "" for the standard domain's other name.
 std::string read_domain(const Message& field) {
   std::string domain = field.text();
   if (domain == "ai.onnx") domain.clear();
   return domain;
 }
+
+}  // namespace
 
 void read_opset(Message message, NumbersByName& opsets) {
   std::string domain;
@@ -86,9 +87,7 @@ GraphReader::GraphReader(Message message, ModelScope& model, GraphReader* enclos
       enclosing_(enclosing),
       depth_(enclosing ? enclosing->depth_ + 1 : 0),
       graph_(std::make_unique<SourceGraph>()) {
-  if (depth_ > kMaxNesting) {
-    fail(ErrorCode::LimitExceeded, "graphs are nested more than {} deep", {kMaxNesting});
-  }
+  check_nesting(depth_);
 }
 
 SourceId GraphReader::id_of(const std::string& name) {
@@ -122,14 +121,20 @@ SourceId GraphReader::declare(Port port) {
 void GraphReader::read_attribute(Message message, SourceAttribute& attribute) {
   // The oldest files leave the type to be told from the field that is there.
   int64_t type = 0;
+  // Of a single field the last counts, and a writer may leave out a zero or an empty text.
+  SourceAttribute single{.floats = {0}, .ints = {0}, .texts = {""}};
   while (const uint32_t field = message.next()) {
     if (field == kAttributeName) attribute.name = message.text();
-    if (field == kFloat || field == kFloats) message.append_to(attribute.floats);
-    if (field == kInt || field == kInts) message.append_to(attribute.ints);
-    if (field == kText || field == kTexts) attribute.texts.push_back(message.text());
+    SourceAttribute& into = field < kFloats ? single : attribute;
+    if (field == kFloat || field == kFloats) message.append_to(into.floats);
+    if (field == kInt || field == kInts) message.append_to(into.ints);
+    if (field == kText || field == kTexts) into.texts.push_back(message.text());
+    if (field == kTensor || field == kSparseTensor)
+      message.expect_first(attribute.tensor != nullptr);
     if (field == kTensor) attribute.tensor = read_tensor(message.message()).tensor;
     if (field == kSparseTensor) attribute.tensor = read_sparse_tensor(message.message()).tensor;
     if (field == kGraph) {
+      message.expect_first(attribute.graph != nullptr);
       if (graph_->nodes.empty()) unsupported("a graph as the default of a function's attribute");
       attribute.graph = GraphReader(message.message(), model_, this).advance(Deadline::never());
     }
@@ -146,10 +151,9 @@ void GraphReader::read_attribute(Message message, SourceAttribute& attribute) {
   }
   if (type != 0) attribute.kind = kind_of(type);
   if (!attribute.reference.empty()) attribute.kind = Kind::Other;
-  // A writer may leave out a zero or an empty text.
-  if (attribute.kind == Kind::Float) attribute.floats.resize(1);
-  if (attribute.kind == Kind::Int) attribute.ints.resize(1);
-  if (attribute.kind == Kind::Text && attribute.texts.empty()) attribute.texts.emplace_back();
+  if (attribute.kind == Kind::Float) attribute.floats = {single.floats.back()};
+  if (attribute.kind == Kind::Int) attribute.ints = {single.ints.back()};
+  if (attribute.kind == Kind::Text) attribute.texts = {single.texts.back()};
   if (attribute.name.empty() || (attribute.kind == Kind::Tensor && !attribute.tensor) ||
       (attribute.kind == Kind::Graph && !attribute.graph)) {
     message.refuse("an attribute lacks its name or value");
@@ -157,9 +161,7 @@ void GraphReader::read_attribute(Message message, SourceAttribute& attribute) {
 }
 
 void GraphReader::read_node(Message message) {
-  if (++model_.node_count > kMaxNodes) {
-    fail(ErrorCode::LimitExceeded, "the model has more than {} nodes", {kMaxNodes});
-  }
+  check_node_count(++model_.node_count);
   const auto id = static_cast<SourceId>(graph_->nodes.size());
   SourceNode& node = graph_->nodes.emplace_back();
   while (const uint32_t field = message.next()) {

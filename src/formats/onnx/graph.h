@@ -49,7 +49,4 @@ class GraphReader {
 /// Reads a field that imports a version of a domain.
 void read_opset(Message message, NumbersByName& opsets);
 
-/// Gives "" for the standard domain's other name.
-std::string read_domain(const Message& field);
-
 }  // namespace siskin::onnx

@@ -96,6 +96,10 @@ void Message::expect(bool right_type) const {
   if (!right_type) refuse(format("the field at byte {} is corrupt", {contents_}));
 }
 
+void Message::expect_first(bool has_one) const {
+  if (has_one) refuse(format("the graph or tensor at byte {} is given twice", {contents_}));
+}
+
 int64_t Message::integer() const {
   expect(wire_type_ == kVarint);
   return static_cast<int64_t>(contents().read_varint());

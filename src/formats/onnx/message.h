@@ -55,6 +55,9 @@ class Message {
   [[nodiscard]] const ByteSource& file() const { return window_->file(); }
   /// Fails with `InvalidModel`, naming the message's bytes.
   [[noreturn]] void refuse(std::string_view fault) const;
+  /// For a field that holds one graph or tensor. Protobuf would merge a second one into the first,
+  /// which no writer counts on.
+  void expect_first(bool has_one) const;
 
  private:
   void skip(uint64_t size);

@@ -50,7 +50,7 @@ class ModelReader : public Reader {
       if (field == kOpsetImport) read_opset(model.message(), scope_.opsets);
       if (field == kFunction) unread_.push_back(model.message());
       if (field != kGraph) continue;
-      if (graph) model.refuse("it holds two graphs");
+      model.expect_first(graph.has_value());
       graph = model.message();
     }
     if (!graph) model.refuse("it is truncated or not a model, as it holds no graph");

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "formats/onnx/external_data.h"
+#include "formats/size_checks.h"
 #include "graph/dim.h"
 #include "graph/strings.h"
 
@@ -122,13 +123,8 @@ StoredTensor read_elements(const Message& message, const Header& header) {
     message.refuse(format("the data of tensor \"{}\" do not match its type and shape, {}{}",
                           {header.name, name_of(*dtype), to_string(header.shape)}));
   };
-  // The claimed size is checked against the file first, so that a false one is no matter of limits.
-  double count = 1;
-  for (const int64_t size : header.shape) {
-    expect(size >= 0);
-    count = size == 0 ? 0 : count * static_cast<double>(size);
-  }
-  expect(count <= 4 * static_cast<double>(header.data_bytes));
+  // A byte holds at most four elements.
+  expect(claimed_count(header.shape) <= 4 * static_cast<double>(header.data_bytes));
   const size_t bytes = byte_size(*dtype, header.shape);
   const uint32_t field = header.pieces > 0 ? header.data_field : uint32_t{kRawData};
   expect(field == kRawData || field == typed_field_of(*dtype));
@@ -180,11 +176,16 @@ NamedTensor read_sparse_tensor(Message message) {
   NamedTensor indices;
   Ints shape;
   while (const uint32_t field = message.next()) {
-    if (field == kSparseValues) values = read_tensor(message.message());
-    if (field == kSparseIndices) indices = read_tensor(message.message());
     if (field == kSparseDims) message.append_to(shape);
+    if (field != kSparseValues && field != kSparseIndices) continue;
+    NamedTensor& part = field == kSparseValues ? values : indices;
+    message.expect_first(part.tensor != nullptr);
+    part = read_tensor(message.message());
   }
-  if (!values.tensor || !indices.tensor) message.refuse("a sparse tensor lacks values or indices");
+  if (!values.tensor) message.refuse("a sparse tensor lacks its values");
+  // One that is all zeros needs no indices.
+  if (!indices.tensor)
+    indices.tensor = std::make_unique<StoredTensor>(Tensor::allocate(DType::Int64, {0}));
   if (values.tensor->missing_feature().empty()) {
     const ByteSource& file = message.file();
     *values.tensor = StoredTensor(

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/limits.h"
+#include "formats/size_checks.h"
 
 namespace siskin::onnx {
 namespace {
@@ -30,14 +31,11 @@ void read_tensor_type(Message message, Port& port) {
       port.dtype = dtype_from_number(message.integer()).value_or(DType::Undefined);
     }
     if (field != kShape) continue;
-    port.shape.emplace();
+    if (!port.shape) port.shape.emplace();
     Message dims = message.message();
     while (const uint32_t inner = dims.next()) {
       if (inner == kShapeDim) port.shape->push_back(read_dim(dims.message()));
-      if (port.shape->size() > kMaxRank) {
-        fail(ErrorCode::LimitExceeded, "\"{}\" has a rank past the limit of {}",
-             {port.name, kMaxRank});
-      }
+      check_rank(port.name, port.shape->size());
     }
   }
 }

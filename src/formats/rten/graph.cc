@@ -2,8 +2,9 @@
 
 #include <array>
 
-#include "base/limits.h"
+#include "formats/option_tables.h"
 #include "formats/rten/operators.h"
+#include "formats/size_checks.h"
 
 namespace siskin::rten {
 namespace {
@@ -24,10 +25,7 @@ void make_condition_boolean(SourceGraph& body) {
   cast.version = 13;
   cast.inputs = {std::exchange(body.outputs[0], condition)};
   cast.outputs = {condition};
-  SourceAttribute& to = cast.attributes.emplace_back();
-  to.name = "to";
-  to.kind = SourceAttribute::Kind::Int;
-  to.ints = {static_cast<int64_t>(DType::Bool)};
+  add_attribute(cast, "to", SourceAttribute::Kind::Int).ints = {static_cast<int64_t>(DType::Bool)};
 }
 
 }  // namespace
@@ -39,9 +37,7 @@ GraphReader::GraphReader(const schema::Graph& stored, FileScope& file, GraphRead
       depth_(enclosing ? enclosing->depth_ + 1 : 0),
       graph_(std::make_unique<SourceGraph>()),
       ids_(length_of(stored.entries()), kNoId) {
-  if (depth_ > kMaxNesting) {
-    fail(ErrorCode::LimitExceeded, "graphs are nested more than {} deep", {kMaxNesting});
-  }
+  check_nesting(depth_);
   file.buffer.spend(uint64_t{ids_.size()} * kEntryBytes);
   graph_->dialect = SourceDialect::Rten;
 }
@@ -49,9 +45,7 @@ GraphReader::GraphReader(const schema::Graph& stored, FileScope& file, GraphRead
 void GraphReader::declare(const schema::Variable& variable, Port& port) {
   if (variable.dtype()) port.dtype = dtype_of(*variable.dtype());
   if (!variable.shape()) return;
-  if (variable.shape()->size() > kMaxRank) {
-    fail(ErrorCode::LimitExceeded, "\"{}\" has a rank past the limit of {}", {port.name, kMaxRank});
-  }
+  check_rank(port.name, variable.shape()->size());
   port.shape.emplace();
   for (const schema::Dimension* stored : *variable.shape()) {
     file_.buffer.spend(kEntryBytes);
@@ -69,9 +63,7 @@ StoredTensor GraphReader::read_weight(const schema::Weight& weight, const std::s
     if (!fits) buffer.refuse("the data of \"{}\" are truncated or do not match its shape", {name});
   };
   const Ints shape = buffer.ints(weight.shape());
-  // The claimed size is checked against the file first, so that a false one is no matter of limits.
-  double count = 1;
-  for (const int64_t size : shape) count = size == 0 ? 0 : count * static_cast<double>(size);
+  const double count = claimed_count(shape);
   expect(count <= static_cast<double>(file_.file_size));
 
   DType dtype = DType::Undefined;
@@ -120,7 +112,8 @@ SourceId GraphReader::id_of(int64_t entry) {
 }
 
 SourceId GraphReader::id_of(const std::string& name) {
-  for (uint32_t i = entries_by_name_.empty() ? 0 : UINT32_MAX; i < ids_.size(); ++i) {
+  const bool is_indexed = !entries_by_name_.empty();
+  for (uint32_t i = 0; !is_indexed && i < ids_.size(); ++i) {
     const schema::Entry& entry = *stored_.entries()->Get(i);
     if (!entry.role_as_Operation()) entries_by_name_[file_.buffer.text(entry.name())] = i + 1;
   }
@@ -135,17 +128,14 @@ SourceId GraphReader::id_of(const std::string& name) {
 }
 
 SourceGraph& GraphReader::read_subgraph(const char* attribute, const schema::Graph& stored) {
-  SourceAttribute& added = graph_->nodes.back().attributes.emplace_back();
-  added.name = attribute;
-  added.kind = SourceAttribute::Kind::Graph;
+  SourceAttribute& added =
+      add_attribute(graph_->nodes.back(), attribute, SourceAttribute::Kind::Graph);
   added.graph = GraphReader(stored, file_, this).advance(Deadline::never());
   return *added.graph;
 }
 
 void GraphReader::read_node(const schema::Entry& entry, const schema::Operation& operation) {
-  if (++file_.node_count > kMaxNodes) {
-    fail(ErrorCode::LimitExceeded, "the model has more than {} nodes", {kMaxNodes});
-  }
+  check_node_count(++file_.node_count);
   FlatBuffer& buffer = file_.buffer;
   const auto id = static_cast<SourceId>(graph_->nodes.size());
   SourceNode& node = graph_->nodes.emplace_back();

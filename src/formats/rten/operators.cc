@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "formats/option_tables.h"
+
 namespace siskin::rten {
 namespace {
 
@@ -12,8 +14,6 @@ using Slot = FlatBuffer::Slot;
 /// rten has no opsets: its operators take their newest form.
 constexpr int64_t kOpset = 24;
 constexpr int64_t kLastOpsetWithAxesAttribute = 12;
-/// How far past a table's known fields to look for ones that a later schema added.
-constexpr size_t kMostNewFields = 8;
 
 struct Row {
   const char* name;
@@ -243,13 +243,6 @@ constexpr auto kAttributeTables = std::to_array<const char*>({
     /* 62 */ "axis:i p:u",
 });
 
-/// Removes the text up to the first `separator` from `rest`, and gives it.
-std::string_view take_until(std::string_view& rest, char separator) {
-  const std::string_view taken = rest.substr(0, rest.find(separator));
-  rest.remove_prefix(std::min(rest.size(), taken.size() + 1));
-  return taken;
-}
-
 Slot slot_of(char letter) {
   constexpr std::array kSlots{Slot::Int,  Slot::UInt, Slot::Float,
                               Slot::Text, Slot::Ints, Slot::UInts};
@@ -276,7 +269,7 @@ void read_attributes(FlatBuffer& buffer, const void* table, std::string_view fie
                      SourceNode& node) {
   size_t number = 0;
   for (; !fields.empty(); ++number) {
-    std::string_view field = take_until(fields, ' ');
+    std::string_view field = take_until(fields);
     const bool absent_is_zero = field.ends_with('!');
     if (absent_is_zero) field.remove_suffix(1);
     const bool is_enumeration = field.contains('=');
@@ -290,13 +283,7 @@ void read_attributes(FlatBuffer& buffer, const void* table, std::string_view fie
     if (field == "t") attribute.ints[0] = static_cast<int64_t>(dtype_of(attribute.ints[0]));
     node.attributes.push_back(std::move(attribute));
   }
-  // No formula consumes these, so each is reported as unsupported.
-  for (const size_t end = number + kMostNewFields; number < end; ++number) {
-    SourceAttribute unknown;
-    if (!buffer.read_field(table, number, Slot::Byte, unknown)) continue;
-    unknown.name = format("field {}", {number});
-    node.attributes.push_back(std::move(unknown));
-  }
+  add_unknown_fields(buffer, table, number, node);
 }
 
 void read_fill(FlatBuffer& buffer, const schema::Fill& fill, SourceNode& node) {
@@ -304,10 +291,7 @@ void read_fill(FlatBuffer& buffer, const schema::Fill& fill, SourceNode& node) {
   const auto* real = fill.value_as_FloatFill();
   if (!integer && !real) buffer.refuse("node \"{}\" has no value to fill with", {node.name});
   const double number = integer ? static_cast<double>(integer->number()) : real->number();
-  SourceAttribute& attribute = node.attributes.emplace_back();
-  attribute.name = "value";
-  attribute.kind = Kind::Tensor;
-  attribute.tensor = std::make_unique<StoredTensor>(
+  add_attribute(node, "value", Kind::Tensor).tensor = std::make_unique<StoredTensor>(
       Tensor::from_doubles(integer ? DType::Int32 : DType::Float32, {1}, {&number, 1}));
 }
 

@@ -1,6 +1,5 @@
 #include "formats/siskin/attributes.h"
 
-#include <algorithm>
 #include <array>
 
 #include "base/error.h"

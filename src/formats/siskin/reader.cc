@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/limits.h"
 #include "formats/siskin/attributes.h"
 #include "formats/siskin/contents.h"
+#include "formats/size_checks.h"
 #include "graph/builder.h"
 #include "graph/strings.h"
 
@@ -61,7 +61,10 @@ uint32_t GraphReader::State::string_id(int64_t place) {
   string_ids.resize(contents.model().texts()->size());
   expect(place < std::ssize(string_ids), "a string is missing");
   uint32_t& id = string_ids[static_cast<size_t>(place)];
-  if (id == 0) id = graph.strings->intern(text(place));
+  if (id == 0) {
+    const std::string item = text(place);
+    id = string_tensor({}, {&item, 1}).as<uint32_t>()[0];
+  }
   return id;
 }
 
@@ -74,9 +77,7 @@ Port GraphReader::State::port(const schema::Tensor& stored) {
   expect(stored.kind() <= static_cast<uint8_t>(ValueKind::Map), "a type is corrupt");
   Port port;
   port.name = text(stored.name());
-  if (shape.size() > kMaxRank) {
-    fail(ErrorCode::LimitExceeded, "\"{}\" has a rank past the limit of {}", {port.name, kMaxRank});
-  }
+  check_rank(port.name, shape.size());
   port.dtype = *dtype;
   port.kind = static_cast<ValueKind>(stored.kind());
   port.optional = stored.optional();
@@ -192,9 +193,7 @@ Values GraphReader::State::build(Builder& b, const schema::Node& stored) {
 }
 
 void GraphReader::State::add_node(Builder& b, const schema::Node& stored) {
-  if (++node_count > kMaxNodes) {
-    fail(ErrorCode::LimitExceeded, "the model has more than {} nodes", {kMaxNodes});
-  }
+  check_node_count(++node_count);
   b.sources = {};
   for (const int64_t name : contents.buffer().ints(stored.sources())) {
     b.sources.merge(Sources(text(name)));

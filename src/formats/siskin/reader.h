@@ -15,7 +15,7 @@ bool has_signature(const ByteSource& file);
 /// through the builder, whose checks are all that a kernel relies on.
 class GraphReader {
  public:
-  /// The file and the empty graph must outlive the reader.
+  /// The file and the empty graph must outlive the reader. Strings go to the current lease.
   GraphReader(const ByteSource& file, Graph& graph);
   ~GraphReader();
 

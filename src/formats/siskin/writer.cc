@@ -3,7 +3,6 @@
 #include <cstring>
 #include <unordered_map>
 
-#include "base/error.h"
 #include "formats/siskin/attributes.h"
 #include "formats/siskin/schema_generated.h"
 #include "formats/siskin/sparse.h"

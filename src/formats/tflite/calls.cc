@@ -4,7 +4,6 @@
 
 #include "base/limits.h"
 #include "formats/tflite/graph.h"
-#include "formats/tflite/options.h"
 #include "formats/tflite/tensor.h"
 
 namespace siskin::tflite {

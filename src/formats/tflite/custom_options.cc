@@ -7,7 +7,7 @@
 
 #include <cstring>
 
-#include "formats/tflite/options.h"
+#include "formats/option_tables.h"
 
 namespace siskin::tflite {
 namespace {
@@ -32,7 +32,7 @@ bool read_struct(const File& file, Bytes bytes, SourceNode& node) {
     if (bytes.size() < sizeof number)
       file.flat.refuse("the options of {} are cut short", {node.op});
     std::memcpy(&number, bytes.data(), sizeof number);
-    add_attribute(node, take_word(fields), Kind::Int).ints = {number};
+    add_attribute(node, take_until(fields), Kind::Int).ints = {number};
   }
   // The struct counts the kinds of padding from 1.
   --node.attributes[0].ints[0];

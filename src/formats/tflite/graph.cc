@@ -1,10 +1,10 @@
 #include "formats/tflite/graph.h"
 
-#include <algorithm>
 #include <unordered_map>
 
-#include "base/limits.h"
-#include "formats/tflite/options.h"
+#include "formats/option_tables.h"
+#include "formats/size_checks.h"
+#include "formats/tflite/operators.h"
 #include "formats/tflite/tensor.h"
 
 namespace siskin::tflite {
@@ -34,9 +34,7 @@ GraphReader::GraphReader(const File& file, Variables& variables, int64_t index, 
   for (const GraphReader* outer = caller; outer; outer = outer->caller_) {
     if (outer->index_ == index) file.flat.refuse("subgraph {} calls itself", {index});
   }
-  if (depth_ > kMaxNesting) {
-    fail(ErrorCode::LimitExceeded, "subgraphs are nested more than {} deep", {kMaxNesting});
-  }
+  check_nesting(depth_);
   graph_->dialect = SourceDialect::Tflite;
 }
 
@@ -197,9 +195,7 @@ void GraphReader::read_operator(const stored::Operator& op) {
   GraphReader* main = this;
   while (main->caller_) main = main->caller_;
   main->work_ += repeats_;
-  if (main->work_ > kMaxNodes) {
-    fail(ErrorCode::LimitExceeded, "the model's subgraphs come to more than {} nodes", {kMaxNodes});
-  }
+  check_node_count(main->work_);
   SourceNode node = describe_operator(file_, op);
   const Ints inputs = file_.flat.ints(op.inputs());
   const Ints outputs = file_.flat.ints(op.outputs());

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cstring>
 
-#include "base/limits.h"
-
 namespace siskin::tflite {
 namespace {
 

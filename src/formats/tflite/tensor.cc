@@ -2,9 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
-#include "base/limits.h"
+#include "formats/size_checks.h"
 #include "formats/tflite/sparse.h"
 #include "graph/strings.h"
 
@@ -78,9 +77,7 @@ Port describe_tensor(const File& file, const stored::Tensor& tensor) {
   Port port{.name = file.flat.text(tensor.name()), .dtype = dtype_of(tensor.type())};
   const bool has_signature = length_of(tensor.shape_signature()) == length_of(tensor.shape());
   const Ints sizes = file.flat.ints(has_signature ? tensor.shape_signature() : tensor.shape());
-  if (sizes.size() > kMaxRank) {
-    fail(ErrorCode::LimitExceeded, "\"{}\" has more than {} axes", {port.name, kMaxRank});
-  }
+  check_rank(port.name, sizes.size());
   port.shape.emplace();
   for (const int64_t size : sizes) {
     port.shape->push_back({size < 0 ? std::nullopt : std::optional(size), ""});
@@ -109,7 +106,7 @@ std::unique_ptr<StoredTensor> read_weight(const File& file, const stored::Tensor
 
   if (dtype == Undefined) return lacking(format("TFLite's tensor type {}", {tensor.type()}));
   if (tensor.quantization() && tensor.quantization()->details_type() != 0) {
-    return lacking("TFLite's blockwise and custom quantization");
+    return lacking("TFLite's blockwise, multi-axis and custom quantization");
   }
   if (offset > file.source.size() || size > file.source.size() - offset) {
     file.flat.refuse("it is truncated, as a weight should take {} bytes from byte {}",
@@ -125,12 +122,7 @@ std::unique_ptr<StoredTensor> read_weight(const File& file, const stored::Tensor
     return std::make_unique<StoredTensor>(
         densify(file, *tensor.sparsity(), packed.load(file.source), shape));
   }
-  int64_t bits = static_cast<int64_t>(bits_of(dtype));
-  for (const int64_t length : shape) {
-    // Saturates far above any buffer's size, so that a false shape is no limit's fault.
-    if (length < 0 || __builtin_mul_overflow(bits, length, &bits)) bits = INT64_MAX;
-  }
-  if (static_cast<uint64_t>(bits) > size * 8) {
+  if (claimed_count(shape) * static_cast<double>(bits_of(dtype)) > 8 * static_cast<double>(size)) {
     file.flat.refuse("the {} bytes of \"{}\" are too few for its shape {}",
                      {size, file.flat.text(tensor.name()), to_string(shape)});
   }

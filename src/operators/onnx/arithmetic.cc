@@ -99,8 +99,8 @@ Value cast_to(Builder& b, BoundNode& node, DType to) {
   Value x = node.input(0);
   const bool saturate = node.flag("saturate", true);
   const size_t rounding = node.choice("round_mode", "up down nearest");
-  if (to == DType::String) return convert(b, x, to);
-  if (x.dtype() == DType::String) x = convert(b, x, is_float(to) ? DType::Float64 : to);
+  if (to == DType::String) return cast_any(b, x, to);
+  if (x.dtype() == DType::String) x = cast_any(b, x, is_float(to) ? DType::Float64 : to);
   if (x.dtype() == to) return x;
   const Value y = b.add(op::Cast{to, saturate}, {x});
   if (rounding == 0 || to != DType::Float8E8M0) return y;

@@ -37,8 +37,7 @@ Value attention(Builder& b, BoundNode& node) {
 
   // The softmax is never coarser than float32.
   const bool is_wide =
-      dtype == DType::Float64 ||
-      (node.has("softmax_precision") && node.dtype("softmax_precision") == DType::Float64);
+      node.dtype("softmax_precision", dtype) == DType::Float64 || dtype == DType::Float64;
   const DType computed = is_wide ? DType::Float64 : DType::Float32;
   for (Value* x : {&a.q, &a.k, &a.v}) *x = b.cast(*x, computed);
   if (a.mask && a.mask.dtype() == DType::Bool)

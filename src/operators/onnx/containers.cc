@@ -9,15 +9,12 @@ using Kind = op::Container::Kind;
 
 Value plain(Builder& b, BoundNode& node) {
   const auto kind = node.variant<Kind>();
-  Values inputs{node.input(0)};
-  for (size_t i = 1; i < node.input_count(); ++i) inputs.push_back(node.optional_input(i));
-  if (inputs[0].type().kind == ValueKind::Map) node.lacks("maps");
-  return b.add(op::Container{kind}, inputs);
+  if (node.input(0).type().kind == ValueKind::Map) node.lacks("maps");
+  return b.add(op::Container{kind}, node.optional_inputs());
 }
 
 Value empty_sequence(Builder& b, BoundNode& node) {
-  return b.add(op::Container{.dtype = node.has("dtype") ? node.dtype("dtype") : DType::Float32},
-               {});
+  return b.add(op::Container{.dtype = node.dtype("dtype", DType::Float32)}, {});
 }
 
 Value split(Builder& b, BoundNode& node) {

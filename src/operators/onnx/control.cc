@@ -1,7 +1,5 @@
-#include <algorithm>
 
 #include "base/error.h"
-#include "graph/axes.h"
 #include "operators/formulas.h"
 #include "operators/loops.h"
 #include "operators/onnx/dialect.h"
@@ -16,56 +14,33 @@ Value branch(Builder& b, BoundNode& node) {
     node.ignore(*known != 0 ? "else_branch" : "then_branch");
     return node.set_outputs(node.expand(b, *known != 0 ? "then_branch" : "else_branch"));
   }
-  const auto body = [&](const char* attribute) {
-    return b.body({}, [&](Builder& inner, const Values& /*parameters*/) {
-      return node.expand(inner, attribute);
-    });
-  };
-  Body if_true = body("then_branch");
-  return node.set_outputs(b.branch(condition, std::move(if_true), body("else_branch")));
+  Body if_true = node.expand_as_arm(b, "then_branch");
+  return node.set_outputs(
+      b.branch(condition, std::move(if_true), node.expand_as_arm(b, "else_branch")));
 }
 
+/// The body's condition ends the loop even if the node has none, as in ONNX Runtime and rten. The
+/// specification says to ignore it then, but ONNX Script writes `for` with `break` that way.
 Value loop(Builder& b, BoundNode& node) {
   const Value most_trips = node.optional_input(0);
   const Value condition = node.optional_input(1);
   const Values carried = node.inputs_from(2);
   const SourceGraph& graph = node.graph("body");
   Body body = loop_body(b, carried, [&](Builder& inner, const Values& parameters) {
-    // A trip runs only while the condition holds.
-    const Value holds = inner.scalar(1, DType::Bool);
     Values arguments = parameters;
-    arguments.insert(arguments.begin() + 1, holds);
+    // A trip runs only while the condition holds.
+    arguments.insert(arguments.begin() + 1, inner.scalar(1, DType::Bool));
     // Some exporters declare these two scalars as lists of one element.
     for (size_t i = 0; i < 2 && i < graph.inputs.size(); ++i) {
       const auto& declared = graph.values[graph.inputs[i]].declared.shape;
       if (declared && declared->size() == 1) arguments[i] = inner.unsqueeze(arguments[i], {0});
     }
-    Values results = node.expand(inner, "body", arguments);
-    if (!condition && !results.empty()) results[0] = holds;
-    return results;
+    return node.expand(inner, "body", arguments);
   });
   return node.set_outputs(b.loop(most_trips, condition, carried, std::move(body)));
 }
 
 int64_t entry_of(const Ints& list, size_t index) { return index < list.size() ? list[index] : 0; }
-
-/// Puts what a scan stacked along the first axis in the place and order that the node asks for.
-Value arrange(Builder& b, Value stacked, int64_t axis, bool reversed) {
-  if (reversed) stacked = b.slice(stacked, 0, -1, INT64_MIN, -1);
-  if (axis == 0) return stacked;
-  if (const std::optional<size_t> rank = stacked.rank()) {
-    Ints order = count_from(1, static_cast<int64_t>(*rank));
-    order.insert(order.begin() + static_cast<ptrdiff_t>(resolve_axis(axis, *rank)), 0);
-    return b.transpose(stacked, order);
-  }
-  const int64_t cut = axis == -1 ? INT64_MAX : checked_add(axis, 1);
-  const Value trips = b.dim_of(stacked, 0);
-  const Value before = dims_of(b, stacked, 1, cut);
-  const Value after = dims_of(b, stacked, cut);
-  const Value blocks =
-      b.reshape(stacked, b.concat({trips, product_of(b, before), product_of(b, after)}, 0));
-  return b.reshape(b.transpose(blocks, {1, 0, 2}), b.concat({before, trips, after}, 0));
-}
 
 Values scan_once(Builder& b, const BoundNode& node, const Values& states, const Values& scanned) {
   const Ints& input_axes = node.ints("scan_input_axes");
@@ -95,7 +70,8 @@ Values scan_once(Builder& b, const BoundNode& node, const Values& states, const 
   Values results = b.loop(b.reshape(trips, Ints{}), {}, states, std::move(body));
   for (size_t i = 0; i + states.size() < results.size(); ++i) {
     Value& stacked = results[states.size() + i];
-    stacked = arrange(b, stacked, entry_of(output_axes, i), entry_of(output_directions, i) != 0);
+    if (entry_of(output_directions, i) != 0) stacked = reverse_axis(b, stacked, 0);
+    stacked = move_first_axis(b, stacked, entry_of(output_axes, i));
   }
   return results;
 }
@@ -112,8 +88,7 @@ Values scan_batch(Builder& b, const BoundNode& node, Value lengths, Values state
       x = inner.gather(inner.gather(x, parameters[0]), count_to(inner, length));
     Values results = scan_once(inner, node, states, scanned);
     for (Value& x : std::span(results).subspan(states.size())) {
-      const Value pads = inner.concat({inner.ints({0}), longest - inner.dim_of(x, 0)}, 0);
-      x = inner.add(op::Pad{}, {x, pads, {}, inner.ints({0})});
+      x = pad_to(inner, x, 0, longest);
     }
     results.insert(results.begin(), inner.scalar(1, DType::Bool));
     return results;

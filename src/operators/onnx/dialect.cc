@@ -9,15 +9,6 @@ namespace {
 constexpr int64_t kNewestOpset = 26;
 constexpr int64_t kNewestMlOpset = 5;
 
-const Operator* find_among(std::initializer_list<Operators> families, std::string_view name) {
-  for (const Operators family : families) {
-    for (const Operator& op : family) {
-      if (name == op.name) return &op;
-    }
-  }
-  return nullptr;
-}
-
 const Operator* find_standard(std::string_view name) {
   return find_among({kArithmetic,
                      kMovement,

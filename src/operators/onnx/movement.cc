@@ -114,17 +114,14 @@ Value move_blocks(Builder& b, BoundNode& node, bool to_space) {
   const Value c = b.dim_of(x, 1);
   const Value h = b.dim_of(x, 2);
   const Value w = b.dim_of(x, 3);
-  const auto shuffle = [&](const Values& apart, Ints order, const Values& together) {
-    return b.reshape(b.transpose(b.reshape(x, b.concat(apart, 0)), std::move(order)),
-                     b.concat(together, 0));
-  };
   if (!to_space)
-    return shuffle({n, c, h / s, s, w / s, s}, {0, 3, 5, 1, 2, 4}, {n, c * s * s, h / s, w / s});
+    return shuffle(b, x, {n, c, h / s, s, w / s, s}, {0, 3, 5, 1, 2, 4},
+                   {n, c * s * s, h / s, w / s});
   const Value depth = c / s / s;
   const Values result{n, depth, h * s, w * s};
   return node.choice("mode", "DCR CRD") == 0
-             ? shuffle({n, s, s, depth, h, w}, {0, 3, 4, 1, 5, 2}, result)
-             : shuffle({n, depth, s, s, h, w}, {0, 1, 4, 2, 5, 3}, result);
+             ? shuffle(b, x, {n, s, s, depth, h, w}, {0, 3, 4, 1, 5, 2}, result)
+             : shuffle(b, x, {n, depth, s, s, h, w}, {0, 1, 4, 2, 5, 3}, result);
 }
 
 Value depth_to_space(Builder& b, BoundNode& node) { return move_blocks(b, node, true); }

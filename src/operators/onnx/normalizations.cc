@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "graph/axes.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
@@ -10,7 +9,7 @@ float epsilon_of(const BoundNode& node) { return node.number("epsilon", 1e-5f); 
 
 /// `x` in the type for its statistics, which is no coarser than its own, float32 or `stash_type`.
 Value stashed(Builder& b, const BoundNode& node, Value x) {
-  const bool wide = node.has("stash_type") && node.dtype("stash_type") == DType::Float64;
+  const bool wide = node.dtype("stash_type", DType::Float32) == DType::Float64;
   return wide ? b.cast(x, DType::Float64) : widen(b, x);
 }
 
@@ -78,7 +77,7 @@ Value normalize(Builder& b, BoundNode& node, bool center, Value bias) {
 Value layer_normalization(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
   if (node.has_output(1) || node.has_output(2)) {
-    const DType kept = node.has("stash_type") ? node.dtype("stash_type") : DType::Float32;
+    const DType kept = node.dtype("stash_type", DType::Float32);
     const Moments moments =
         moments_of(b, stashed(b, node, x), axes_from(b, x, node.integer("axis", -1)));
     node.set_output(1, b.cast(moments.mean, kept));

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "operators/einsum.h"
-#include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 
 namespace siskin::onnx {

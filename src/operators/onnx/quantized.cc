@@ -11,10 +11,6 @@ namespace {
 
 using enum DType;
 
-DType dtype_or(const BoundNode& node, const char* attribute, DType absent) {
-  return node.integer(attribute, 0) == 0 ? absent : node.dtype(attribute);
-}
-
 bool is_list(Value parameter) {
   return !parameter || parameter.rank() <= 1 || parameter.type().count() == 1;
 }
@@ -87,11 +83,11 @@ Value quantize_linear(Builder& b, BoundNode& node) {
   const bool divides_as_scale =
       node.version() >= 23 && (scale.dtype() == Float16 || scale.dtype() == BFloat16);
   const op::Quantize attrs{
-      .to = dtype_or(node, "output_dtype", zero_point ? zero_point.dtype() : UInt8),
+      .to = node.dtype("output_dtype", zero_point ? zero_point.dtype() : UInt8),
       .axis = node.integer("axis", 1),
       .block = node.integer("block_size", 0),
       .saturate = node.flag("saturate", true),
-      .precision = dtype_or(node, "precision", divides_as_scale ? scale.dtype() : Float32)};
+      .precision = node.dtype("precision", divides_as_scale ? scale.dtype() : Float32)};
   const auto operand = [&](Value x) { return b.cast(b.cast(x, attrs.precision), Float32); };
   return b.add(attrs, {operand(node.input(0)), operand(scale), zero_point});
 }
@@ -100,8 +96,8 @@ Value dequantize_linear(Builder& b, BoundNode& node) {
   const Value scale = node.input(1);
   const Value y = b.add(op::Dequantize{node.integer("axis", 1), node.integer("block_size", 0)},
                         {node.input(0), widen(b, scale), node.optional_input(2)});
-  return b.cast(
-      y, dtype_or(node, "output_dtype", scale.dtype() == Float8E8M0 ? Float32 : scale.dtype()));
+  return b.cast(y,
+                node.dtype("output_dtype", scale.dtype() == Float8E8M0 ? Float32 : scale.dtype()));
 }
 
 Value dequantize_input(Builder& b, BoundNode& node, size_t first, int64_t axis) {

@@ -82,7 +82,8 @@ Value mat_mul_integer_to_float(Builder& b, BoundNode& node) {
 Value dynamic_quantize_mat_mul(Builder& b, BoundNode& node) {
   const Value weights =
       dequantize_factor(b, node.input(1), node.input(2), node.optional_input(3), -1);
-  return dynamic_product(b, op::MatMul{}, node.input(0), weights, node.optional_input(4));
+  const Value x = dequantize(b, quantize_dynamically(b, node.input(0)));
+  return b.add(op::MatMul{}, {x, weights, node.optional_input(4)});
 }
 
 /// The weights are dequantized at load, and the states are never rounded.

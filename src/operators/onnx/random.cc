@@ -22,13 +22,9 @@ Value random_numbers(Builder& b, const BoundNode& node, Value shape, DType like,
   return b.add(op::Random{dtype, normal, node.has("seed"), seed}, {shape});
 }
 
-DType dtype_or(const BoundNode& node, DType absent) {
-  return node.has("dtype") ? node.dtype("dtype") : absent;
-}
-
 Value distribution(Builder& b, BoundNode& node, bool normal) {
   const Value like = node.optional_input(0);
-  const DType dtype = dtype_or(node, like ? like.dtype() : DType::Float32);
+  const DType dtype = node.dtype("dtype", like ? like.dtype() : DType::Float32);
   if (!is_float(dtype)) invalid_model("it cannot draw {}", {name_of(dtype)});
   const Value shape = like ? b.shape_of(like) : b.ints(node.ints("shape"));
   const double start = node.number(normal ? "mean" : "low", 0);
@@ -43,7 +39,7 @@ Value normal(Builder& b, BoundNode& node) { return distribution(b, node, true); 
 Value bernoulli(Builder& b, BoundNode& node) {
   const Value p = widen(b, node.input(0));
   return b.cast(b.less(random_numbers(b, node, b.shape_of(p), p.dtype()), p),
-                dtype_or(node, node.input(0).dtype()));
+                node.dtype("dtype", node.input(0).dtype()));
 }
 
 /// The first class at which the running sum of the odds passes a uniform share of their total.
@@ -55,7 +51,7 @@ Value multinomial(Builder& b, BoundNode& node) {
   const Value shape = b.concat({b.dim_of(x, 0), b.ints({node.integer("sample_size", 1), 1})}, 0);
   const Value shares = random_numbers(b, node, shape, x.dtype()) * b.slice(sums, 2, -1, INT64_MAX);
   return b.cast(arg_reduce(b, ReduceKind::Max, b.less(shares, sums), 2, false),
-                dtype_or(node, DType::Int32));
+                node.dtype("dtype", DType::Int32));
 }
 
 Value dropout(Builder& b, BoundNode& node) {

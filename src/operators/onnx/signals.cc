@@ -8,7 +8,7 @@ namespace siskin::onnx {
 namespace {
 
 Value as_output_type(Builder& b, const BoundNode& node, Value x) {
-  return b.cast(x, node.has("output_datatype") ? node.dtype("output_datatype") : DType::Float32);
+  return b.cast(x, node.dtype("output_datatype", DType::Float32));
 }
 
 /// a0 - a1 cos(t) + a2 cos(2t), over one turn.

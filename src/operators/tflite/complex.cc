@@ -84,6 +84,6 @@ Value angle_of(Builder& b, Value x, Value y) {
   return b.select(is_negative(b, y), -angle, angle);
 }
 
-constinit const Operators kSignals = kTable;
+constinit const Operators kComplex = kTable;
 
 }  // namespace siskin::tflite

@@ -15,27 +15,20 @@ Value composite(Builder& b, BoundNode& node) {
   return node.set_outputs(node.expand(b, "decomposition", node.inputs_from(0)));
 }
 
-/// Without an attribute, it passes the arguments on.
-Body branch_body(Builder& b, const BoundNode& node, const char* attribute,
-                 const Values& arguments) {
-  return b.body({}, [&](Builder& inner, const Values& /*parameters*/) {
-    return attribute ? node.expand(inner, attribute, arguments) : arguments;
-  });
-}
-
 Value branch(Builder& b, BoundNode& node) {
   const Values arguments = node.inputs_from(1);
-  Body if_true = branch_body(b, node, "then", arguments);
+  Body if_true = node.expand_as_arm(b, "then", arguments);
   return node.set_outputs(
-      b.branch(node.input(0), std::move(if_true), branch_body(b, node, "else", arguments)));
+      b.branch(node.input(0), std::move(if_true), node.expand_as_arm(b, "else", arguments)));
 }
 
 /// (done, variables...) gives (true, variables...).
 Value call_once(Builder& b, BoundNode& node) {
   const Values variables = node.inputs_from(1);
-  Body keep = branch_body(b, node, nullptr, variables);
+  Body keep = b.body(
+      {}, [&](Builder& /*inner*/, const Values& /*parameters*/) { return Values(variables); });
   Values results =
-      b.branch(node.input(0), std::move(keep), branch_body(b, node, "init", variables));
+      b.branch(node.input(0), std::move(keep), node.expand_as_arm(b, "init", variables));
   results.insert(results.begin(), b.scalar(1, DType::Bool));
   return node.set_outputs(results);
 }

@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "graph/ops/indexing.h"
 #include "graph/ops/ordering.h"
 #include "operators/formulas.h"
 #include "operators/tflite/dialect.h"
@@ -10,12 +9,6 @@
 
 namespace siskin::tflite {
 namespace {
-
-/// Adds zeros to an axis, up to a length.
-Value fill_up(Builder& b, Value x, Value length, int64_t axis = 0) {
-  const Value pads = b.concat({b.ints({0}), length - b.dim_of(x, axis)}, 0);
-  return b.add(op::Pad{}, {x, pads, {}, b.ints({axis})});
-}
 
 Value column(Builder& b, Value rows, int64_t index) { return b.gather(rows, b.integer(index), 1); }
 
@@ -26,8 +19,8 @@ Value non_max_suppression(Builder& b, BoundNode& node) {
       b.add_all(op::Nms{.suppress_at_threshold = true},
                 {b.unsqueeze(node.input(0), {0}), b.unsqueeze(node.input(1), {0, 1}), most,
                  node.input(3), node.input(4), sigma});
-  Values results{b.cast(fill_up(b, column(b, kept[0], 2), most), DType::Int32)};
-  if (sigma) results.push_back(fill_up(b, kept[1], most));
+  Values results{b.cast(pad_to(b, column(b, kept[0], 2), 0, most), DType::Int32)};
+  if (sigma) results.push_back(pad_to(b, kept[1], 0, most));
   results.push_back(b.cast(b.reshape(kept[2], Ints{}), DType::Int32));
   return node.set_outputs(results);
 }
@@ -91,8 +84,8 @@ Value detection_post_process(Builder& b, BoundNode& node) {
     const Value zero = b.scalar(0, DType::Float32);
     const Value shown = b.select(b.unsqueeze(is_found, {2}), b.cast(x, DType::Float32), zero);
     const Value all = b.broadcast(shown, b.concat({b.shape_of(found[2]), b.ints({1})}, 0));
-    const Value rows = b.reshape(fill_up(b, all, slots, 1), Ints{-1, width});
-    return b.reshape(fill_up(b, rows, b.ints({length})),
+    const Value rows = b.reshape(pad_to(b, all, 1, slots), Ints{-1, width});
+    return b.reshape(pad_to(b, rows, 0, b.ints({length})),
                      width == 1 ? Ints{1, length} : Ints{1, length, width});
   };
   return node.set_outputs({lay_out(b.unsqueeze(b.gather(boxes, found[0]), {1}), 4),

@@ -1,6 +1,5 @@
 #include "graph/ops/indexing.h"
 
-#include <algorithm>
 #include <cfloat>
 
 #include "base/error.h"

@@ -238,11 +238,6 @@ Value rank(Builder& b, BoundNode& node) {
   return as_declared(b, node, b.reshape(b.rank_of(node.input(0)), Ints{}));
 }
 
-Value shuffle(Builder& b, Value x, const Values& apart, Ints order, const Values& together) {
-  return b.reshape(b.transpose(b.reshape(x, b.concat(apart, 0)), std::move(order)),
-                   b.concat(together, 0));
-}
-
 Value move_depth(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
   const int64_t size = node.integer("block_size", 0);

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "graph/axes.h"
+#include "graph/ops/quantized.h"
 #include "operators/formulas.h"
 #include "operators/quantization.h"
 #include "operators/tflite/dialect.h"
@@ -127,19 +128,38 @@ Value fully_connected(Builder& b, BoundNode& node) {
   return b.reshape(y, b.concat({dims_of(b, x, 0, -1), b.dim_of(weights, 0)}, 0));
 }
 
+Value left_factor(Builder& b, BoundNode& node) {
+  const Value x = node.input(0);
+  if (!node.flag("adj_x")) return x;
+  Ints order = count_from(0, static_cast<int64_t>(node.rank(x)));
+  std::swap(order[resolve_axis(-2, order.size())], order.back());
+  return b.transpose(x, order);
+}
+
+Value real_batch_matmul(Builder& b, BoundNode& node) {
+  return b.add(op::MatMul{node.flag("adj_y")},
+               {match_rows(b, node, left_factor(b, node)), node.input(kWeights)});
+}
+
+bool is_centered_int8(const Port& port) {
+  const auto is_zero = [](int64_t point) { return point == 0; };
+  return port.dtype == DType::Int8 &&
+         (!port.quantization || std::ranges::all_of(port.quantization->zero_points, is_zero));
+}
+
 Value batch_matmul(Builder& b, BoundNode& node) {
-  Value x = node.input(0);
-  const Value y = node.input(kWeights);
-  if (node.flag("adj_x")) {
-    Ints order = count_from(0, static_cast<int64_t>(node.rank(x)));
-    std::swap(order[resolve_axis(-2, order.size())], order.back());
-    x = b.transpose(x, order);
+  if (node.declared_output(0).dtype != DType::Int32 || !is_centered_int8(node.declared_input(0)) ||
+      !is_centered_int8(node.declared_input(kWeights))) {
+    constexpr Operator kOfReals("", real_batch_matmul, kReal);
+    return node.lower_as(b, kOfReals, node.optional_inputs())[0];
   }
-  return b.add(op::MatMul{node.flag("adj_y")}, {match_rows(b, node, x), y});
+  // The sums are those of the stored numbers, whatever their scales.
+  node.ignore("asymmetric_quantize_inputs");
+  return b.add(op::IntegerMatMul{node.flag("adj_y")}, {left_factor(b, node), node.input(kWeights)});
 }
 
 constexpr Operator kTable[] = {
-    {"BATCH_MATMUL", batch_matmul, kReal},
+    {"BATCH_MATMUL", batch_matmul},
     {"CONV_2D", conv_2d, kReal},
     {"CONV_3D", conv_3d, kReal},
     {"CONV_3D_TRANSPOSE", transpose_conv, 3, kReal},

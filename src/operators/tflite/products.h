@@ -1,6 +1,6 @@
 #pragma once
 
-#include "operators/operator.h"
+#include "graph/builder.h"
 
 namespace siskin::tflite {
 

@@ -182,7 +182,7 @@ Values run_steps(Builder& b, const Lstm& lstm, Value gates, Value h, Value c, bo
   const Value steps = b.dim_of(gates, 0);
   const Values results = b.loop(b.reshape(steps, Ints{}), {}, {h, c}, std::move(body));
   const Value y = b.reshape(results[2], b.concat({steps, b.shape_of(h)}, 0));
-  return {reverse ? b.slice(y, 0, -1, INT64_MIN, -1) : y, results[0], results[1]};
+  return {reverse ? reverse_axis(b, y, 0) : y, results[0], results[1]};
 }
 
 Value run_lstm(Builder& b, BoundNode& node, const Places& at, Value x, Value aux) {

@@ -75,28 +75,6 @@ Value bucketize(Builder& b, BoundNode& node) {
   return b.reduce(ReduceKind::Sum, passed, {-1}, false);
 }
 
-Value draw(Builder& b, const BoundNode& node, Value shape, bool normal) {
-  const auto first = static_cast<uint64_t>(node.integer("seed", 0));
-  const auto second = static_cast<uint64_t>(node.integer("seed2", 0));
-  const auto seed = static_cast<int64_t>(first * 0x9E3779B97F4A7C15 + second);
-  return b.add(op::Random{.normal = normal, .seeded = (first | second) != 0, .seed = seed},
-               {shape});
-}
-
-Value random(Builder& b, BoundNode& node) {
-  return draw(b, node, list_input(b, node, 0), node.variant<bool>());
-}
-
-/// Each draw is the number of classes whose running share it has passed.
-Value multinomial(Builder& b, BoundNode& node) {
-  const Value shares = b.add(op::Softmax{}, {node.input(0)});
-  const Value running = b.unsqueeze(b.add(op::Cumulative{}, {shares, b.integer(1)}), {1});
-  const Value shape = b.concat({b.dim_of(shares, 0), list_input(b, node, 1), b.ints({1})}, 0);
-  const Value drawn = draw(b, node, shape, false) * b.slice(running, 2, -1, INT64_MAX);
-  const Value passed = b.compare(CompareKind::LessOrEqual, b.slice(running, 2, 0, -1), drawn);
-  return b.reduce(ReduceKind::Sum, as_declared(b, node, passed), {2}, false);
-}
-
 constexpr Operator kTable[] = {
     {"ARG_MAX", find_extreme, ReduceKind::Max},
     {"ARG_MIN", find_extreme, ReduceKind::Min},
@@ -105,9 +83,6 @@ constexpr Operator kTable[] = {
     {"L2_NORMALIZATION", l2_normalization, kReal},
     {"LOG_SOFTMAX", log_softmax, kReal},
     {"MEAN", reduce, ReduceKind::Mean, kReal},
-    {"MULTINOMIAL", multinomial},
-    {"RANDOM_STANDARD_NORMAL", random, true},
-    {"RANDOM_UNIFORM", random, false},
     {"REDUCE_ALL", reduce, ReduceKind::Min},
     {"REDUCE_ANY", reduce, ReduceKind::Max},
     {"REDUCE_MAX", reduce, ReduceKind::Max},

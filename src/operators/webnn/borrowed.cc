@@ -69,12 +69,8 @@ Values Borrowed::lower_all(Builder& b, Values inputs, size_t output_count) {
   return outputs;
 }
 
-Values operands_of(BoundNode& node) {
-  Values operands;
-  for (size_t i = 0; i < node.input_count(); ++i) operands.push_back(node.optional_input(i));
-  return operands;
+Value as_in_onnx(Builder& b, BoundNode& node) {
+  return Borrowed(node).lower(b, node.optional_inputs());
 }
-
-Value as_in_onnx(Builder& b, BoundNode& node) { return Borrowed(node).lower(b, operands_of(node)); }
 
 }  // namespace siskin::webnn

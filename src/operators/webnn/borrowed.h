@@ -21,9 +21,6 @@ class Borrowed {
   SourceNode source_;
 };
 
-/// All of a node's operands, with those that are absent.
-Values operands_of(BoundNode& node);
-
 /// The formula of an operator that is ONNX's in all but its names.
 Value as_in_onnx(Builder& b, BoundNode& node);
 

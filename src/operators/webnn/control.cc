@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "graph/axes.h"
 #include "operators/formulas.h"
 #include "operators/webnn/checks.h"
 #include "operators/webnn/dialect.h"
@@ -15,14 +14,10 @@ constexpr int kMostNestedConditions = 4;
 Value as_condition(Builder& b, Value x) { return b.reshape(b.cast(x, DType::Bool), Ints{}); }
 
 Value branch(Builder& b, BoundNode& node) {
-  const auto body = [&](const char* attribute) {
-    return b.body({}, [&](Builder& inner, const Values& /*parameters*/) {
-      return node.expand(inner, attribute);
-    });
-  };
   const Value condition = as_condition(b, node.input(0));
-  Body if_true = body("ifTrue");
-  return node.set_outputs(b.branch(condition, std::move(if_true), body("ifFalse")));
+  Body if_true = node.expand_as_arm(b, "ifTrue");
+  return node.set_outputs(
+      b.branch(condition, std::move(if_true), node.expand_as_arm(b, "ifFalse")));
 }
 
 int nested_conditions(const SourceNode& node) {
@@ -130,7 +125,7 @@ class Loop {
   }
 
   Value arrange(Builder& b, Value stack, size_t index) const {
-    if (stack_reversals_[index] != 0) stack = b.slice(stack, 0, -1, INT64_MIN, -1);
+    if (stack_reversals_[index] != 0) stack = reverse_axis(b, stack, 0);
     if (Value length = node_.optional_input(1 + types_.size() + item_axes_.size() + index)) {
       length = b.reshape(b.cast(length, DType::Int64), Ints{1});
       const Value spare = length - b.dim_of(stack, 0);
@@ -139,11 +134,7 @@ class Loop {
       stack = b.add(op::Pad{}, {stack, b.concat({b.ints({0}), zeros}, 0), {}, b.ints({0})});
       stack = b.reshape(stack, b.concat({length, dims_of(b, stack, 1)}, 0));
     }
-    if (stack_axes_[index] == 0) return stack;
-    const size_t rank = node_.rank(stack);
-    Ints order = count_from(1, static_cast<int64_t>(rank));
-    order.insert(order.begin() + static_cast<ptrdiff_t>(resolve_axis(stack_axes_[index], rank)), 0);
-    return b.transpose(stack, order);
+    return move_first_axis(b, stack, stack_axes_[index]);
   }
 
   BoundNode& node_;

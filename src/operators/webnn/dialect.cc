@@ -6,13 +6,8 @@ namespace siskin::webnn {
 
 const Operator* find_operator(const SourceNode& node) {
   if (!node.domain.empty()) return onnx::find_operator(node);
-  for (const Operators family :
-       {kElementwise, kMovement, kWindows, kNormalizations, kRecurrent, kControl}) {
-    for (const Operator& op : family) {
-      if (node.op == op.name) return &op;
-    }
-  }
-  return nullptr;
+  return find_among({kElementwise, kMovement, kWindows, kNormalizations, kRecurrent, kControl},
+                    node.op);
 }
 
 Value relayout(Builder& b, Value x, std::string_view from, std::string_view to) {

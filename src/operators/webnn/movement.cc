@@ -93,7 +93,7 @@ Value reverse(Builder& b, BoundNode& node) {
   Value x = node.input(0);
   const Ints axes =
       node.has("axes") ? node.ints("axes") : count_from(0, static_cast<int64_t>(node.rank(x)));
-  for (const int64_t axis : axes) x = b.slice(x, axis, -1, INT64_MIN, -1);
+  for (const int64_t axis : axes) x = reverse_axis(b, x, axis);
   return x;
 }
 

@@ -49,8 +49,8 @@ Values run_with_peepholes(Builder& b, const op::Recurrent& layer, Value gates, c
   const Value steps = b.dim_of(gates, 0);
   const Values made = b.loop(b.reshape(steps, Ints{}), {}, states, std::move(body));
   const Value y = b.reshape(made[2], b.concat({steps, b.shape_of(zeros)}, 0));
-  return {layer.reverse ? b.slice(y, 0, -1, INT64_MIN, -1) : y,
-          b.reshape(made[0], b.shape_of(zeros)), b.reshape(made[1], b.shape_of(zeros))};
+  return {layer.reverse ? reverse_axis(b, y, 0) : y, b.reshape(made[0], b.shape_of(zeros)),
+          b.reshape(made[1], b.shape_of(zeros))};
 }
 
 /// Gives (y[T, B, H], h, c).
@@ -130,7 +130,7 @@ Value recurrent(Builder& b, BoundNode& node) {
 /// (x, c, h, the 21 weights of TFLite's LSTM) gives (c, h).
 Value extended_lstm(Builder& b, BoundNode& node) {
   constexpr ptrdiff_t kFirstState = 18;
-  Values operands = operands_of(node);
+  Values operands = node.optional_inputs();
   operands.resize(24);
   operands.erase(operands.begin() + 1, operands.begin() + 3);
   operands.insert(operands.begin() + kFirstState, {node.input(2), node.input(1)});

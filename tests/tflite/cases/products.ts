@@ -122,6 +122,14 @@ const matrices = [false, true].flatMap((adjX) =>
           options,
         ),
       ),
+      ...[{}, { scale: 0.5 }].map((scaled) =>
+        one(
+          'BATCH_MATMUL',
+          [x, y].map((shape) => ({ ...numbers('int8', shape, -128, 127), ...scaled })),
+          'int32',
+          options,
+        ),
+      ),
       one('BATCH_MATMUL', [floats(x), weights], 'float32', {
         BatchMatMul: { adjX, adjY, asymmetricQuantizeInputs: adjY },
       }),

@@ -159,8 +159,8 @@ Value vectorize_map(Builder& b, BoundNode& node) {
 Value cast_map(Builder& b, BoundNode& node) {
   constexpr DType kTypes[] = {DType::Float32, DType::String, DType::Int64};
   const Value keys = part_of_map(b, node, ContainerKind::Keys);
-  const Value values = convert(b, part_of_map(b, node, ContainerKind::Values),
-                               kTypes[node.choice("cast_to", "TO_FLOAT TO_STRING TO_INT64")]);
+  const Value values = cast_any(b, part_of_map(b, node, ContainerKind::Values),
+                                kTypes[node.choice("cast_to", "TO_FLOAT TO_STRING TO_INT64")]);
   const int64_t width = node.integer("max_map", 1);
   if (node.choice("map_form", "DENSE SPARSE") == 1) {
     // A negative key would count from the end, so it is put out of range.

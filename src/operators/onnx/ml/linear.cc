@@ -1,7 +1,5 @@
-#include <cmath>
 
 #include "base/error.h"
-#include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 #include "operators/onnx/ml/scores.h"
 

@@ -8,8 +8,4 @@ namespace siskin::tflite {
 /// default value may be absent.
 SourceNode describe_operator(const File& file, const stored::Operator& op);
 
-SourceAttribute& add_attribute(SourceNode& node, std::string_view name, SourceAttribute::Kind kind);
-/// Takes the first of some words that spaces separate.
-std::string_view take_word(std::string_view& words);
-
 }  // namespace siskin::tflite

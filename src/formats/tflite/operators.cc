@@ -1,8 +1,9 @@
-#include "formats/tflite/options.h"
+#include "formats/tflite/operators.h"
 
 #include <algorithm>
 #include <array>
 
+#include "formats/option_tables.h"
 #include "formats/tflite/custom_options.h"
 
 namespace siskin::tflite {
@@ -134,9 +135,9 @@ constexpr Options kOptions[] = {
 
 std::string builtin_name(int32_t code) {
   std::string_view names = kBuiltins;
-  for (int32_t i = 0; i < code && !names.empty(); ++i) take_word(names);
+  for (int32_t i = 0; i < code && !names.empty(); ++i) take_until(names);
   if (code < 0 || names.empty()) return format("TFLite's builtin operator {}", {code});
-  return std::string(take_word(names));
+  return std::string(take_until(names));
 }
 
 void read_options(const File& file, const stored::Opaque* table, size_t type, SourceNode& node) {
@@ -144,7 +145,7 @@ void read_options(const File& file, const stored::Opaque* table, size_t type, So
   for (const Options& options : kOptions) fields = options.type == type ? options.fields : fields;
   size_t number = 0;
   for (; !fields.empty(); ++number) {
-    const std::string_view field = take_word(fields);
+    const std::string_view field = take_until(fields);
     if (field == "-") continue;
     SourceAttribute& option = add_attribute(node, field.substr(2), Kind::Other);
     const bool is_there =
@@ -157,28 +158,10 @@ void read_options(const File& file, const stored::Opaque* table, size_t type, So
       node.attributes.pop_back();
     }
   }
-  // A newer schema may have added a field, which no formula will consume.
-  constexpr size_t kNewFieldsSought = 8;
-  for (const size_t end = number + kNewFieldsSought; number < end; ++number) {
-    SourceAttribute& option = add_attribute(node, format("option {}", {number}), Kind::Other);
-    if (!file.flat.read_field(table, number, Slot::Byte, option)) node.attributes.pop_back();
-  }
+  add_unknown_fields(file.flat, table, number, node);
 }
 
 }  // namespace
-
-std::string_view take_word(std::string_view& words) {
-  const std::string_view word = words.substr(0, words.find(' '));
-  words.remove_prefix(std::min(word.size() + 1, words.size()));
-  return word;
-}
-
-SourceAttribute& add_attribute(SourceNode& node, std::string_view name, Kind kind) {
-  SourceAttribute& attribute = node.attributes.emplace_back();
-  attribute.name = name;
-  attribute.kind = kind;
-  return attribute;
-}
 
 SourceNode describe_operator(const File& file, const stored::Operator& op) {
   const stored::OperatorCode& code =
