@@ -8,7 +8,14 @@ import { projectRoot, runScript, ScriptError } from '../scripts/command.ts';
 import { formatTable } from '../scripts/table.ts';
 import { withChromium } from '../scripts/toolchain/chromium.ts';
 import { powerModel } from '../tests/api/models.ts';
-import { deepModel, filled, LIVES, live, loopModel } from '../tests/endurance/workloads.ts';
+import {
+  deepModel,
+  filled,
+  headModel,
+  LIVES,
+  live,
+  loopModel,
+} from '../tests/endurance/workloads.ts';
 import { node, writeModel } from '../tests/support/onnx-writer.ts';
 import { watchedEngine } from '../tests/support/watched-engine.ts';
 import type { Latency } from './page/aborts.ts';
@@ -40,6 +47,8 @@ async function abortLatencies({ isolated, worker }: (typeof PLACES)['shared']) {
     '/aborts.js': Buffer.concat(outputFiles.map(({ contents }) => contents)),
     '/loop': loopModel,
     '/power': powerModel,
+    '/head': headModel(false),
+    '/half-head': headModel(true),
     '/deep': deepModel(20_000),
     '/heavy': heavyModel(),
   };

@@ -62,6 +62,8 @@ export async function measureAborts(options: LoadOptions): Promise<Latency[]> {
   for (const [work, url] of [
     ['compiling 20,000 nodes', '/deep'],
     ['compiling 100 MB of weights', '/heavy'],
+    ['packing one weight of 268 MB', '/head'],
+    ['folding one weight of 268 MB', '/half-head'],
   ] as const) {
     const start = loading(new Uint8Array(await (await fetch(url)).arrayBuffer()));
     const began = performance.now();

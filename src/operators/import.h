@@ -43,11 +43,11 @@ class Importer {
 
   /// What is left to do to the complete graph: a .siskin file has been optimized before.
   [[nodiscard]] saved::Readiness readiness() const;
+  /// Of the file and its external data.
+  [[nodiscard]] uint64_t file_bytes() const;
 
   /// These are for inspection. `source` is null before the file is parsed, and for a .siskin file.
   [[nodiscard]] const ByteSource& file() const;
-  /// Of the file and its external data.
-  [[nodiscard]] uint64_t file_bytes() const;
   [[nodiscard]] const SourceGraph* source() const;
   [[nodiscard]] std::vector<std::string> missing() const;
 

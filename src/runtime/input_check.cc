@@ -53,8 +53,7 @@ void check_carried_shape(const Port& input, const Port& output, std::span<const 
 }
 
 void normalize_booleans(const Buffer& memory, size_t count) {
-  // Eight at a time, into the buffer's padding: adding 0x7F carries any low bit to the top of its
-  // byte.
+  // Eight at a time, into the buffer's padding. Adding 0x7F carries any low bit to a byte's top.
   constexpr uint64_t kLow = 0x7F7F'7F7F'7F7F'7F7F;
   for (uint64_t& eight : std::span(memory.as<uint64_t>(), divide_up(count, sizeof(uint64_t)))) {
     eight = ((((eight & kLow) + kLow) | eight) & ~kLow) >> 7;

@@ -38,6 +38,21 @@ export function deepModel(count: number): Uint8Array {
   });
 }
 
+/** A language model's head of 268 MB, which loading must first widen and transpose if `isHalf`. */
+export function headModel(isHalf: boolean): Uint8Array {
+  const [width, words] = [1024, 65_536];
+  const ones = () => new Uint16Array(words * width).fill(0x3c00);
+  const widening = [node('Cast', ['half'], 'rows', { to: 1 }), node('Transpose', ['rows'], 'w')];
+  return writeModel({
+    inputs: { x: ['float32', [1, width]] },
+    initializers: isHalf
+      ? { half: { dtype: 'float16', shape: [words, width], data: ones() } }
+      : { w: filled(width, words) },
+    nodes: [...(isHalf ? widening : []), node('MatMul', ['x', 'w'], 'y')],
+    outputs: { y: 'float32' },
+  });
+}
+
 /** It packs weights, plans again after a size that depends on data, and can fail at its end. */
 const network = writeModel({
   inputs: { x: ['float32', [1, 2, 'height', 'width']], pick: ['int64', []] },

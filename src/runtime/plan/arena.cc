@@ -173,8 +173,6 @@ class ArenaPlanner {
 
 }  // namespace
 
-void place_in_arena(Segment& segment, Slots kept) {
-  ArenaPlanner(segment).plan(kept);
-}
+void place_in_arena(Segment& segment, Slots kept) { ArenaPlanner(segment).plan(kept); }
 
 }  // namespace siskin
