@@ -1,6 +1,5 @@
 #include "kernels/conv/conv.h"
 
-#include "graph/shapes/geometry.h"
 #include "kernels/registry.h"
 
 namespace siskin {
@@ -17,14 +16,10 @@ constexpr int kPrunedLayout = 2;
       groups(static_cast<size_t>(group_count)),
       in_channels(b.shape(0).back()),
       out_channels(b.output_shape().back()) {
-  const std::vector<WindowAxis> axes = *window_axes(b);
-  const std::array targets{&x, &y, &z};
-  for (size_t i = 0; i < axes.size(); ++i) {
-    const WindowAxis& axis = axes[axes.size() - 1 - i];
-    const auto narrow = [](Dim dim) { return static_cast<int>(dim.value()); };
-    *targets[i] = {narrow(axis.input),  narrow(axis.output),   narrow(axis.kernel),
-                   narrow(axis.stride), narrow(axis.dilation), narrow(axis.pad_before)};
-  }
+  const auto axes = sliding_axes(b);
+  z = axes[0];
+  y = axes[1];
+  x = axes[2];
 }
 
 std::optional<PackedWeights> kernels::pack_conv(const Call& call) {

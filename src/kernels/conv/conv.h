@@ -5,37 +5,20 @@
 
 #include "kernels/gemm/weights.h"
 #include "kernels/kernel.h"
+#include "kernels/sliding_axis.h"
 
 // The ways to do a convolution. `conv.cc` chooses among them.
 
 namespace siskin::conv {
-
-struct Axis {
-  int input = 1;
-  int output = 1;
-  int kernel = 1;
-  int stride = 1;
-  int dilation = 1;
-  int pad = 0;
-
-  /// Where a tap of an output's window lies in the input, perhaps outside it.
-  [[nodiscard]] int source(int position, int tap = 0) const {
-    return position * stride + tap * dilation - pad;
-  }
-  [[nodiscard]] bool is_pointwise() const { return kernel == 1 && stride == 1 && output == input; }
-  [[nodiscard]] bool contains(int at) const {
-    return static_cast<unsigned>(at) < static_cast<unsigned>(input);
-  }
-};
 
 /// A convolution or a transposed one over three axes, of which the first may be of size 1.
 struct Geometry {
   explicit Geometry(const TaskBuilder& b, int64_t group_count);
 
   size_t batch;
-  Axis z;
-  Axis y;
-  Axis x;
+  SlidingAxis z;
+  SlidingAxis y;
+  SlidingAxis x;
   size_t groups;
   size_t in_channels;
   size_t out_channels;

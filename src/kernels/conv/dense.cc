@@ -83,7 +83,7 @@ class Windows {
   void point_at_windows(const float* input, Geometry::Line line, int x, size_t count, int x_taps,
                         const float** pieces, size_t height) const {
     const float* const zeros = zeros_->data();
-    const Axis along = g_.x;
+    const SlidingAxis along = g_.x;
     const size_t pixel = g_.in_channels;
     for (int kz = 0; kz < g_.z.kernel; ++kz) {
       for (int ky = 0; ky < g_.y.kernel; ++ky) {

@@ -76,9 +76,8 @@ SISKIN_KERNEL void convolve_strip(const Strips& s, int x, int count, float* out)
 /// Any window and any number of channels, a pixel at a time.
 SISKIN_KERNEL void convolve_pixels(const Strips& s, int x, int count, float* out) {
   for (const int end = x + count; x < end; ++x, out += s.channels) {
-    const int left = s.x.source(x);
-    const int first = left >= 0 ? 0 : divide_up(-left, s.x.dilation);
-    const int last = std::min(s.x.kernel, divide_up(std::max(s.x.input - left, 0), s.x.dilation));
+    const auto [first, count_inside, start] = s.x.inside(x);
+    const int last = first + count_inside;
     const size_t step = static_cast<size_t>(s.x.dilation) * s.channels;
     for (size_t vector = 0; vector * kLanes < s.channels; ++vector) {
       const size_t channel = first_channel(vector, s.channels);
@@ -86,7 +85,7 @@ SISKIN_KERNEL void convolve_pixels(const Strips& s, int x, int count, float* out
       F32 sum = load(weights);
       for (const KernelRow* row = s.rows; row != s.rows_end && first < last; ++row) {
         const float* from = reinterpret_cast<const float*>(s.input + row->input) +
-                            static_cast<size_t>(s.x.source(x, first)) * s.channels + channel;
+                            static_cast<size_t>(start) * s.channels + channel;
         // Summed apart, so that the rows do not wait for each other.
         F32 row_sum = splat(0);
         for (int k = first; k < last; ++k, from += step) {
@@ -150,7 +149,7 @@ template <int kWidth, int kStride>
 constexpr StripKernels kStrips{convolve_strip<kWidth, kStride, false>,
                                convolve_strip<kWidth, kStride, true>};
 
-StripKernels kernels_for(size_t channels, const Axis& x) {
+StripKernels kernels_for(size_t channels, const SlidingAxis& x) {
   if (channels == 1 && x.stride == 1) return {convolve_any_strip, convolve_pixels, kStrip * kLanes};
   if (channels < kLanes) return {};
   if (x.dilation == 1 && x.stride <= 2) {
@@ -204,17 +203,16 @@ KernelRow* list_rows(const Geometry& g, Geometry::Line line, KernelRow* rows,
 
 void convolve_line(const Strips& s, int from, int to, float* out) {
   const StripKernels kernels = kernels_for(s.channels, s.x);
-  const auto fits = [&](int first) {
-    return first + kernels.length <= to && s.x.source(first) >= 0 &&
-           s.x.source(first + kernels.length - 1, s.x.kernel - 1) < s.x.input;
-  };
+  // The windows from `low` up to `high` lie inside the input.
+  const int low = std::max(from, divide_up(std::max(s.x.pad, 0), s.x.stride));
+  const int slack = s.x.input + s.x.pad - s.x.extent();
+  const int high = slack < 0 ? 0 : std::min(to, slack / s.x.stride + 1);
   const bool edge_is_slow = kernels.at_edge == convolve_pixels && kernels.inside != convolve_pixels;
   for (int x = from; x < to;) {
     // Where edges are slow, a last strip steps back over pixels that are done.
-    int first = x;
-    while (edge_is_slow && first > std::max(from, x - kernels.length + 2) && !fits(first)) --first;
-    const bool inside = fits(first);
-    if (inside) x = first;
+    if (edge_is_slow && x + 1 < high && high - low >= kernels.length)
+      x = std::min(x, high - kernels.length);
+    const bool inside = x >= low && x + kernels.length <= high;
     const int count = !inside && edge_is_slow ? 1 : std::min(kernels.length, to - x);
     (inside ? kernels.inside : kernels.at_edge)(s, x, count,
                                                 out + static_cast<size_t>(x - from) * s.channels);

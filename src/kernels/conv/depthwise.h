@@ -27,7 +27,7 @@ struct Strips {
   const KernelRow* rows_end;
   size_t channels;
   size_t floats_per_vector;
-  Axis x;
+  SlidingAxis x;
   /// The bounds of the results, if they have any.
   const op::Unary* clamp = nullptr;
 };

@@ -13,7 +13,6 @@
 namespace siskin::kernels {
 namespace {
 
-using conv::Axis;
 using conv::Geometry;
 
 bool is_depthwise(const Call& call) {
@@ -39,7 +38,7 @@ gemm::WeightLayout layout_of(const Call& call) {
 }
 
 /// The input that reaches an output through a tap, or -1.
-int input_for(const Axis& axis, int output, int tap) {
+int input_for(const SlidingAxis& axis, int output, int tap) {
   const int spread = output + axis.pad - tap * axis.dilation;
   return spread >= 0 && spread % axis.stride == 0 && spread / axis.stride < axis.input
              ? spread / axis.stride
@@ -47,7 +46,7 @@ int input_for(const Axis& axis, int output, int tap) {
 }
 
 /// The first input whose tap lands at `output` or after it.
-int first_input_from(const Axis& axis, int output, int tap) {
+int first_input_from(const SlidingAxis& axis, int output, int tap) {
   return std::min(divide_up(std::max(output + axis.pad - tap * axis.dilation, 0), axis.stride),
                   axis.input);
 }
@@ -60,7 +59,7 @@ struct Piece {
 };
 
 /// Whether the windows along an axis lie side by side, so that each output has one input.
-bool is_tiled(const Axis& axis) {
+bool is_tiled(const SlidingAxis& axis) {
   return axis.kernel == axis.stride && axis.dilation == 1 && axis.pad == 0 &&
          axis.output == axis.input * axis.stride;
 }
@@ -149,19 +148,29 @@ class TransposedConvolution {
     }
   }
 
-  void add_depthwise_line(const float* input, gemm::Panels panels, size_t row,
-                          const Piece& piece) const {
-    const size_t channels = g_.in_channels;
+  /// Calls `add(tap, first input, inputs, first output)` for each tap along x that reaches a piece.
+  template <class Add>
+  void for_each_tap(const Piece& piece, Add add) const {
     for (int tap = 0; tap < g_.x.kernel; ++tap) {
       const int from = first_input_from(g_.x, piece.from, tap);
       const int to = first_input_from(g_.x, piece.to, tap);
       if (from == to) continue;
-      add_scaled_pixels(
-          input + static_cast<size_t>(from) * channels, static_cast<size_t>(to - from), channels,
-          panels, row * static_cast<size_t>(g_.x.kernel) + static_cast<size_t>(tap),
-          piece.out + static_cast<size_t>(g_.x.source(from, tap) - piece.from) * channels,
-          static_cast<size_t>(g_.x.stride) * channels);
+      add(static_cast<size_t>(tap), static_cast<size_t>(from), static_cast<size_t>(to - from),
+          piece.out + static_cast<size_t>(g_.x.source(from, tap) - piece.from) * g_.out_channels);
     }
+  }
+
+  /// Between the outputs of neighbouring inputs.
+  [[nodiscard]] size_t out_stride() const {
+    return static_cast<size_t>(g_.x.stride) * g_.out_channels;
+  }
+
+  void add_depthwise_line(const float* input, gemm::Panels panels, size_t row,
+                          const Piece& piece) const {
+    for_each_tap(piece, [&](size_t tap, size_t from, size_t count, float* out) {
+      add_scaled_pixels(input + from * g_.in_channels, count, g_.in_channels, panels,
+                        row * static_cast<size_t>(g_.x.kernel) + tap, out, out_stride());
+    });
   }
 
   /// Adds one group's part of one input line.
@@ -173,19 +182,12 @@ class TransposedConvolution {
     gemm::multiply(static_cast<size_t>(end - first), columns_,
                    input + static_cast<size_t>(first) * g_.in_channels, g_.in_channels, panels,
                    is_tiled_ ? piece.out : products, columns_);
-    for (int tap = 0; tap < g_.x.kernel && !is_tiled_; ++tap) {
-      const int from = first_input_from(g_.x, piece.from, tap);
-      const int to = first_input_from(g_.x, piece.to, tap);
-      if (from == to) continue;
-      float* out =
-          piece.out + static_cast<size_t>(g_.x.source(from, tap) - piece.from) * g_.out_channels;
-      const size_t stride = static_cast<size_t>(g_.x.stride) * g_.out_channels;
-      apply_binary(BinaryKind::Add, {static_cast<size_t>(to - from), channels, out, stride},
-                   {out, stride},
-                   {products + static_cast<size_t>(from - first) * columns_ +
-                        static_cast<size_t>(tap) * channels,
-                    columns_});
-    }
+    if (is_tiled_) return;
+    for_each_tap(piece, [&](size_t tap, size_t from, size_t count, float* out) {
+      apply_binary(
+          BinaryKind::Add, {count, channels, out, out_stride()}, {out, out_stride()},
+          {products + (from - static_cast<size_t>(first)) * columns_ + tap * channels, columns_});
+    });
   }
 
   Geometry g_;

@@ -110,13 +110,13 @@ SISKIN_KERNEL bool transform_output_tile(const float* rows, size_t stride, const
 }
 
 /// Tiles along an axis. With a dilation, as many tiles as that interleave.
-size_t tile_count(const Axis& axis) {
+size_t tile_count(const SlidingAxis& axis) {
   const int span = kOut * axis.dilation;
   return static_cast<size_t>(axis.output / span * axis.dilation +
                              std::min(axis.output % span, axis.dilation));
 }
 
-int tile_origin(const Axis& axis, size_t tile) {
+int tile_origin(const SlidingAxis& axis, size_t tile) {
   const int index = static_cast<int>(tile);
   return index / axis.dilation * kOut * axis.dilation + index % axis.dilation;
 }

@@ -1,24 +1,15 @@
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "base/error.h"
-#include "graph/shapes/geometry.h"
 #include "kernels/float64/float64.h"
+#include "kernels/sliding_axis.h"
 
 namespace siskin::kernels::float64 {
 namespace {
 
 using Kind = op::Pool::Kind;
-
-struct Axis {
-  int64_t input = 1;
-  size_t output = 1;
-  size_t kernel = 1;
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  int64_t pad_before = 0;
-  int64_t pad_after = 0;
-};
 
 /// An item is one element of the result.
 struct Windows {
@@ -29,8 +20,7 @@ struct Windows {
   size_t features;
   size_t groups = 1;
   size_t taps = 1;
-  /// The last spatial axis comes first.
-  std::array<Axis, 3> axes = {};
+  std::array<SlidingAxis, 3> axes;
 
   static constexpr int64_t kPadding = -1;
   static constexpr int64_t kNowhere = -2;
@@ -40,10 +30,9 @@ struct Windows {
     int64_t place = 0;
     int64_t stride = 1;
     bool inside = true;
-    for (const Axis& axis : axes) {
+    for (const SlidingAxis& axis : std::views::reverse(axes)) {
       const auto output = static_cast<int64_t>(pixel % axis.output);
-      const int64_t shift =
-          static_cast<int64_t>(tap % axis.kernel) * axis.dilation - axis.pad_before;
+      const int64_t shift = static_cast<int64_t>(tap % axis.kernel) * axis.dilation - axis.pad;
       const bool spreads = op == Op::ConvTranspose;
       const int64_t at = spreads ? (output - shift) / axis.stride : output * axis.stride + shift;
       if (spreads ? at * axis.stride + shift != output : at >= axis.input + axis.pad_after) {
@@ -95,8 +84,12 @@ struct Windows {
   }
 
   [[clang::minsize]] void operator()(const Frame& frame, size_t begin, size_t end) const {
-    const size_t pixels = axes[0].output * axes[1].output * axes[2].output;
-    const auto size = static_cast<size_t>(axes[0].input * axes[1].input * axes[2].input) * channels;
+    size_t pixels = 1;
+    size_t size = channels;
+    for (const SlidingAxis& axis : axes) {
+      pixels *= axis.output;
+      size *= axis.input;
+    }
     for (size_t at = begin; at < end; ++at) {
       const size_t pixel = at / features;
       const double* const image = frame.in<double>(0) + pixel / pixels * size;
@@ -119,25 +112,17 @@ struct Windows {
   Windows windows{.op = b.op(),
                   .biased = b.has(2),
                   .channels = b.shape(0).back(),
-                  .features = b.output_shape().back()};
+                  .features = b.output_shape().back(),
+                  .axes = sliding_axes(b)};
   if (b.op() == Op::Pool) windows.kind = b.attrs<op::Pool>().kind;
   if (b.op() == Op::Conv) windows.groups = b.attrs<op::Conv>().groups;
   if (b.op() == Op::ConvTranspose) windows.groups = b.attrs<op::ConvTranspose>().groups;
-  const auto axes = window_axes(b);
-  size_t slot = axes->size();
-  for (const WindowAxis& axis : *axes) {
-    const auto kernel = static_cast<size_t>(axis.kernel.value());
+  for (const SlidingAxis& axis : windows.axes) {
+    const auto kernel = static_cast<size_t>(axis.kernel);
     if (kernel > kMostTaps / windows.taps) {
       fail(ErrorCode::LimitExceeded, "a window of float64 has more than {} cells", {kMostTaps});
     }
     windows.taps *= kernel;
-    windows.axes[--slot] = {axis.input.value(),
-                            static_cast<size_t>(axis.output.value()),
-                            kernel,
-                            axis.stride,
-                            axis.dilation,
-                            axis.pad_before.value(),
-                            axis.pad_after.value()};
   }
   const size_t depth = b.op() == Op::Pool ? 1 : windows.channels / windows.groups;
   b.parallel(b.output_count(), windows.taps * (20 + 2.0 * depth), windows);

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "graph/shapes/geometry.h"
 #include "kernels/reduce/fold.h"
 #include "kernels/reduce/reduce.h"
 #include "kernels/registry.h"
+#include "kernels/sliding_axis.h"
 #include "kernels/tiles.h"
 
 namespace siskin::kernels {
@@ -20,40 +20,22 @@ struct Taps {
   float cells;
 };
 
-struct Axis {
-  ptrdiff_t input = 1;
-  ptrdiff_t output = 1;
-  ptrdiff_t kernel = 1;
-  ptrdiff_t stride = 1;
-  ptrdiff_t dilation = 1;
-  ptrdiff_t pad_before = 0;
-  ptrdiff_t pad_after = 0;
+[[gnu::noinline]] Taps taps_of(const SlidingAxis& axis, size_t at, Kind kind) {
+  const auto position = static_cast<int>(at);
+  const SlidingAxis::Taps inside = axis.inside(position);
+  const int cells = kind == Kind::Average ? inside.count
+                    : kind == Kind::AverageWithPadding
+                        ? axis.taps_before(position, axis.input + axis.pad_after)
+                        : 1;
+  return {static_cast<size_t>(inside.start), static_cast<size_t>(inside.count),
+          static_cast<float>(cells)};
+}
 
-  [[nodiscard]] ptrdiff_t start(size_t at) const {
-    return static_cast<ptrdiff_t>(at) * stride - pad_before;
-  }
-  [[nodiscard]] ptrdiff_t extent() const { return (kernel - 1) * dilation + 1; }
-
-  [[gnu::noinline]] [[nodiscard]] Taps taps(size_t at, Kind kind) const {
-    const ptrdiff_t from = start(at);
-    const auto taps_before = [&](ptrdiff_t end) {
-      return end <= from ? 0 : std::min(kernel, (end - from - 1) / dilation + 1);
-    };
-    const ptrdiff_t skipped = taps_before(0);
-    const ptrdiff_t count = taps_before(input) - skipped;
-    const ptrdiff_t cells = kind == Kind::Average              ? count
-                            : kind == Kind::AverageWithPadding ? taps_before(input + pad_after)
-                                                               : 1;
-    return {static_cast<size_t>(count > 0 ? from + skipped * dilation : 0),
-            static_cast<size_t>(count), static_cast<float>(cells)};
-  }
-};
-
-/// Fewer than three spatial axes have neutral ones in front. A tile is a stretch of output rows.
+/// A tile is a stretch of output rows.
 struct Pooling {
   Kind kind;
   size_t channels;
-  std::array<Axis, 3> axes = {};
+  std::array<SlidingAxis, 3> axes;
   /// In local memory: a line for each tap in depth, and one for them all.
   size_t lines = 0;
   size_t line_floats = 0;
@@ -67,13 +49,14 @@ struct Pooling {
 /// input go together, and as one run of floats if the stride is 1.
 void pool_line(const Pooling& p, const float* line, size_t origin, float cells, const Tile& tile,
                float* out) {
-  const Axis& x = p.axes[2];
+  const SlidingAxis& x = p.axes[2];
   const size_t end = tile.first_column + tile.columns.size;
   for (size_t at = tile.first_column, pixels = 0; at < end; at += pixels) {
-    const Taps taps = x.taps(at, p.kind);
+    const Taps taps = taps_of(x, at, p.kind);
     pixels = 1;
     if (taps.count == static_cast<size_t>(x.kernel)) {
-      pixels = std::min<size_t>(end - at, (x.input - x.extent() - x.start(at)) / x.stride + 1);
+      pixels = std::min<size_t>(
+          end - at, (x.input - x.extent() - x.source(static_cast<int>(at))) / x.stride + 1);
     }
     const bool dense = x.stride == 1;
     fold(p.reduction(),
@@ -87,15 +70,16 @@ void pool_line(const Pooling& p, const float* line, size_t origin, float cells, 
 void pool_values(const Pooling& p, const Frame& frame, const Tile& tile) {
   const auto& [z, y, x] = p.axes;
   const size_t row_floats = x.input * p.channels;
-  const size_t origin = std::clamp<ptrdiff_t>(x.start(tile.first_column), 0, x.input);
-  const size_t end = std::clamp<ptrdiff_t>(
-      x.start(tile.first_column + tile.columns.size - 1) + x.extent(), 0, x.input);
+  const size_t origin = std::clamp(x.source(static_cast<int>(tile.first_column)), 0, x.input);
+  const size_t end =
+      std::clamp(x.source(static_cast<int>(tile.first_column + tile.columns.size - 1)) + x.extent(),
+                 0, x.input);
   const size_t floats = (end - origin) * p.channels;
-  const Taps deep = z.taps(tile.plane % z.output, p.kind);
+  const Taps deep = taps_of(z, tile.plane % z.output, p.kind);
   const size_t plane = tile.plane / z.output * z.input + deep.first;
   auto* const lines = frame.local_at<float>(p.lines);
   for (size_t row = tile.first_row; row < tile.first_row + tile.rows.size; ++row) {
-    const Taps high = y.taps(row, p.kind);
+    const Taps high = taps_of(y, row, p.kind);
     const float* line =
         frame.in<float>(0) + (plane * y.input + high.first) * row_floats + origin * p.channels;
     if (high.count != 1 || deep.count != 1) {
@@ -117,12 +101,12 @@ void pool_values(const Pooling& p, const Frame& frame, const Tile& tile) {
   const auto& [z, y, x] = p.axes;
   const float* const image =
       frame.in<float>(0) + tile.plane / z.output * z.input * y.input * x.input * p.channels;
-  const Taps deep = z.taps(tile.plane % z.output, p.kind);
+  const Taps deep = taps_of(z, tile.plane % z.output, p.kind);
   for (size_t i = 0; i < tile.rows.size * tile.columns.size; ++i) {
     const size_t row = tile.first_row + i / tile.columns.size;
     const size_t column = tile.first_column + i % tile.columns.size;
-    const Taps high = y.taps(row, p.kind);
-    const Taps wide = x.taps(column, p.kind);
+    const Taps high = taps_of(y, row, p.kind);
+    const Taps wide = taps_of(x, column, p.kind);
     int64_t* const best =
         frame.out<int64_t>() + ((tile.plane * y.output + row) * x.output + column) * p.channels;
     std::fill_n(best, p.channels, -1);
@@ -148,20 +132,12 @@ void pool_values(const Pooling& p, const Frame& frame, const Tile& tile) {
   if (b.input(0).dtype != DType::Float32) return prepare_byte_max_pool(b);
   b.task.kernel = "pool";
   const Sizes shape = b.shape(0);
-  Pooling p{b.attrs<op::Pool>().kind, shape.back()};
-  const auto window = window_axes(b);
+  Pooling p{b.attrs<op::Pool>().kind, shape.back(), sliding_axes(b)};
   bool global = p.kind != Kind::ArgMax;
   double taps = 1;
-  Axis* axis = p.axes.data() + (3 - window->size());
-  for (const WindowAxis& given : *window) {
-    const auto number = [](Dim dim) { return static_cast<ptrdiff_t>(dim.value()); };
-    *axis = {number(given.input),    number(given.output),   number(given.kernel),
-             number(given.stride),   number(given.dilation), number(given.pad_before),
-             number(given.pad_after)};
-    global &= axis->kernel == axis->input && axis->dilation == 1 &&
-              axis->pad_before + axis->pad_after == 0;
-    taps *= static_cast<double>(std::clamp<ptrdiff_t>(axis->input, 1, axis->kernel));
-    ++axis;
+  for (const SlidingAxis& axis : p.axes) {
+    global &= axis.kernel == axis.input && axis.dilation == 1 && axis.pad + axis.pad_after == 0;
+    taps *= std::clamp(axis.input, 1, axis.kernel);
   }
   if (global) {
     std::vector<bool> spatial(shape.size(), true);
@@ -175,7 +151,7 @@ void pool_values(const Pooling& p, const Frame& frame, const Tile& tile) {
   // A line of about 16 kB stays in the first-level cache.
   const size_t pixels = std::max<size_t>(Tiling::kElements / p.channels / x.stride, 4);
   const uint64_t reach = std::min<uint64_t>(x.input, uint64_t{pixels - 1} * x.stride + x.extent());
-  const uint64_t depth = std::clamp<ptrdiff_t>(z.input, 1, z.kernel);
+  const uint64_t depth = std::clamp(z.input, 1, z.kernel);
   p.lines = b.reserve_local((depth + 1) * reach * p.channels * sizeof(float) + 16);
   p.line_floats = static_cast<size_t>(reach * p.channels);
   b.task.flops = taps * static_cast<double>(b.output_count());

@@ -85,7 +85,7 @@ class Depthwise {
       if (dot_weights_ && try_dot(frame, g_.output_line(line), from, to, frame.out() + first))
         continue;
       const int left = std::clamp(g_.x.source(from), 0, g_.x.input);
-      conv::Axis along = g_.x;
+      SlidingAxis along = g_.x;
       along.input = std::clamp(g_.x.source(to - 1, g_.x.kernel - 1) + 1, left, g_.x.input) - left;
       along.pad += left;
       const conv::KernelRow* rows_end =

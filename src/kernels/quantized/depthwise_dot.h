@@ -21,7 +21,7 @@ struct DotLine {
   const std::byte* rows[kMostDotRows];
   const std::byte* packed;
   size_t channels;
-  conv::Axis x;
+  SlidingAxis x;
   DType dtype;
   std::byte zero_point;
   const IntegerResult* result;

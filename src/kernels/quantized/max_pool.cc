@@ -9,19 +9,6 @@ namespace {
 
 using namespace quantized;
 
-/// The taps of a window that lie inside the input: how many, and where the first is.
-struct Taps {
-  Taps(const conv::Axis& axis, int position) {
-    const int start = axis.source(position);
-    const int skipped = start >= 0 ? 0 : divide_up(-start, axis.dilation);
-    count =
-        std::min(axis.kernel, divide_up(std::max(axis.input - start, 0), axis.dilation)) - skipped;
-    first = count > 0 ? axis.source(position, skipped) : 0;
-  }
-  int first;
-  int count;
-};
-
 SISKIN_KERNEL void pool_pixels(const conv::Geometry& g, uint8_t flip_byte, const Frame& frame,
                                size_t begin, size_t end) {
   const v128_t flip = wasm_u8x16_splat(flip_byte);
@@ -30,17 +17,17 @@ SISKIN_KERNEL void pool_pixels(const conv::Geometry& g, uint8_t flip_byte, const
   const auto width = static_cast<size_t>(g.x.output);
   while (begin < end) {
     const conv::Geometry::Line line = g.output_line(begin / width);
-    const Taps z(g.z, line.z);
-    const Taps y(g.y, line.y);
+    const auto z = g.z.inside(line.z);
+    const auto y = g.y.inside(line.y);
     for (size_t at = begin % width; at < width && begin < end; ++at, ++begin) {
-      const Taps x(g.x, static_cast<int>(at));
+      const auto x = g.x.inside(static_cast<int>(at));
       for (size_t channel = 0; channel < channels; channel += 16) {
-        const std::byte* input = frame.in(0) + static_cast<size_t>(x.first) * channels + channel;
+        const std::byte* input = frame.in(0) + static_cast<size_t>(x.start) * channels + channel;
         v128_t best = wasm_u8x16_splat(0);
         for (int kz = 0; kz < z.count; ++kz) {
           for (int ky = 0; ky < y.count; ++ky) {
-            const std::byte* from = input + g.input_offset(line.image, z.first + kz * g.z.dilation,
-                                                           y.first + ky * g.y.dilation);
+            const std::byte* from = input + g.input_offset(line.image, z.start + kz * g.z.dilation,
+                                                           y.start + ky * g.y.dilation);
             for (int kx = 0; kx < x.count; ++kx)
               best = wasm_u8x16_max(best, wasm_v128_xor(load_bytes(from + kx * step), flip));
           }
@@ -58,7 +45,7 @@ SISKIN_KERNEL void pool_pixels(const conv::Geometry& g, uint8_t flip_byte, const
   b.task.kernel = "int8 max pool";
   const conv::Geometry g(b, 1);
   double vectors = static_cast<double>(divide_up<size_t>(g.in_channels, 16));
-  for (const conv::Axis& axis : {g.z, g.y, g.x}) vectors *= std::min(axis.kernel, axis.input);
+  for (const SlidingAxis& axis : {g.z, g.y, g.x}) vectors *= std::min(axis.kernel, axis.input);
   b.parallel(b.output_count() / g.in_channels, 5 + vectors / 2,
              [g, flip = flip_of(b.input(0).dtype)](const Frame& frame, size_t begin, size_t end) {
                pool_pixels(g, flip, frame, begin, end);
