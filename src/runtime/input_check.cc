@@ -52,11 +52,22 @@ void check_carried_shape(const Port& input, const Port& output, std::span<const 
        {output.name, to_string(shape), input.name, declared_shape(input)});
 }
 
-void normalize_booleans(const Buffer& memory, size_t count) {
-  // Eight at a time, into the buffer's padding. Adding 0x7F carries any low bit to a byte's top.
-  constexpr uint64_t kLow = 0x7F7F'7F7F'7F7F'7F7F;
-  for (uint64_t& eight : std::span(memory.as<uint64_t>(), divide_up(count, sizeof(uint64_t)))) {
-    eight = ((((eight & kLow) + kLow) | eight) & ~kLow) >> 7;
+std::optional<size_t> find_non_boolean(std::span<const std::byte> bytes) {
+  using Bytes = uint8_t __attribute__((vector_size(64), aligned(1)));
+  Bytes seen = {};
+  size_t at = 0;
+  for (; at + sizeof seen <= bytes.size(); at += sizeof seen)
+    seen |= *reinterpret_cast<const Bytes*>(&bytes[at]);
+  for (at = __builtin_reduce_or(seen) > 1 ? 0 : at; at < bytes.size(); ++at) {
+    if (bytes[at] > std::byte{1}) return at;
+  }
+  return std::nullopt;
+}
+
+void check_booleans(const Port& port, std::span<const std::byte> bytes) {
+  if (const std::optional<size_t> at = find_non_boolean(bytes)) {
+    fail(ErrorCode::InvalidInput, "input \"{}\" has {} at index {}, which is no bool.",
+         {port.name, std::to_integer<int>(bytes[*at]), *at});
   }
 }
 
@@ -71,6 +82,7 @@ Tensor check_item(const Port& port, const Type& item) {
     deduce_shape(port, length, tensor.shape);
   }
   check_input(port, item.dtype, tensor.shape, length);
+  if (item.dtype == DType::Bool) check_booleans(port, tensor.bytes());
   return tensor;
 }
 

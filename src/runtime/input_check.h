@@ -20,7 +20,8 @@ void check_carried_shape(const Port& input, const Port& output, std::span<const 
 /// several.
 void deduce_shape(const Port& port, size_t length, Ints& shape);
 
-/// Turns every byte but 0 into 1, which is what kernels take a boolean to be.
-void normalize_booleans(const Buffer& memory, size_t count);
+/// Kernels take a boolean to be 0 or 1. The check fails with `InvalidInput` on any other byte.
+std::optional<size_t> find_non_boolean(std::span<const std::byte> bytes);
+void check_booleans(const Port& port, std::span<const std::byte> bytes);
 
 }  // namespace siskin

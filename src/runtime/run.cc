@@ -44,7 +44,7 @@ struct Run::State {
           context.containers.add(std::move(inputs[index].items));
     }
     if (argument.dtype == DType::Bool)
-      normalize_booleans(inputs[index].memory, byte_size(DType::Bool, argument.shape));
+      check_booleans(port(index), {argument.data, byte_size(DType::Bool, argument.shape)});
     return true;
   }
 
@@ -177,6 +177,8 @@ void Run::answer(const Types& results) {
       run_failed("{} gave data that do not fit their shape {}",
                  {context.question->name, to_string(tensor.shape)});
     }
+    if (tensor.dtype == DType::Bool && find_non_boolean(tensor.bytes()))
+      run_failed("{} gave a bool that is neither 0 nor 1", {context.question->name});
   }
   context.question.reset();
 }

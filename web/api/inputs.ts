@@ -1,4 +1,4 @@
-// Brings a caller's input to the model's type. The engine checks its shape and length.
+// Brings a caller's input to the model's type. The engine checks its shape, length and booleans.
 import type { DType, Elements } from '../engine/dtypes.ts';
 import { arrayOf, invalidInput, SiskinError } from '../engine/index.ts';
 import type { RawInput, TensorInfo } from '../engine/protocol.ts';
@@ -47,28 +47,10 @@ function fromValues(port: TensorInfo, values: ArrayLike<unknown>, shape?: number
   throw refuse(port, `has ${describe(values[data])} at index ${data}, which is no ${dtype}`);
 }
 
-function areFlags(bytes: Uint8Array): boolean {
-  const count = bytes.byteOffset % 4 === 0 ? 4 * (bytes.length >>> 4) : 0;
-  let seen = 0;
-  if (count > 0) {
-    const words = new Int32Array(bytes.buffer, bytes.byteOffset, count);
-    for (let at = 0; at < count; at += 4) {
-      seen |= (words[at] as number) | (words[at + 1] as number);
-      seen |= (words[at + 2] as number) | (words[at + 3] as number);
-    }
-  }
-  for (let at = 4 * count; at < bytes.length; at++) seen |= bytes[at] as number;
-  return (seen & ~0x01010101) === 0;
-}
-
 function toElements(port: TensorInfo, data: unknown, shape?: number[]): Elements {
   const { dtype } = port;
   if (ArrayBuffer.isView(data)) checkExtent(port, data as Uint8Array);
-  if (stores(data, dtype)) {
-    // Encoding a byte above 1 refuses it by its index.
-    const isBadFlag = dtype === 'bool' && !areFlags(data as Uint8Array);
-    return isBadFlag ? fromValues(port, data) : data;
-  }
+  if (stores(data, dtype)) return data;
   if (Array.isArray(data) || (dtype === 'int64' && stores(data, 'int32'))) {
     return fromValues(port, data, shape);
   }
