@@ -15,6 +15,8 @@ using enum op::BlockMatMul::Operand;
 constexpr size_t kManyRows = 6;
 /// A tile's weights stay in the first-level cache as codes, or in the second as floats.
 constexpr size_t kTileWeights = 40 * 1024;
+/// A product of one row is over in microseconds, and needs finer tiles for threads to end together.
+constexpr size_t kRowTileWeights = 20 * 1024;
 constexpr size_t kTileRows = 48 * gemm::kRows;
 
 Layout layout_of(const Call& call) {
@@ -55,7 +57,10 @@ class Tiling {
   [[clang::minsize]] Tiling(TaskBuilder& b, const Layout& layout)
       : layout_(layout),
         rows_(b.output_count() / layout.columns),
-        width_(std::max<size_t>(kTileWeights / 16 / (layout.blocks * layout.block + 1), 1) * 16),
+        width_(std::max<size_t>((rows_ == 1 ? kRowTileWeights : kTileWeights) / 16 /
+                                    (layout.blocks * layout.block + 1),
+                                1) *
+               16),
         packed_(b.packed ? b.packed->data.as<float>() : nullptr),
         offset_(b.packed ? 0 : b.reserve_shared(packed_bytes(layout))),
         epilogue_(b.epilogue) {

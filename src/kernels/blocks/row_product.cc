@@ -67,7 +67,8 @@ SISKIN_INLINE void add_chunk(I32 (&sums)[kPlaces][2], const std::byte* digits, c
 }
 
 /// One row by a panel: with three places, six sums and two results leave V8 room for the codes.
-template <size_t kBits, size_t kPlaces>
+/// `kChunks` is the number in a block, or 0 for any, which takes two more loops.
+template <size_t kBits, size_t kPlaces, size_t kChunks = 0>
 SISKIN_KERNEL void multiply_row(const Layout& layout, size_t group, const std::byte* row,
                                 const float* words, size_t columns, float* out) {
   constexpr size_t kBytes = kDigitBytes<kBits>;
@@ -95,10 +96,13 @@ SISKIN_KERNEL void multiply_row(const Layout& layout, size_t group, const std::b
         I32 sums[kPlaces][2] = {};
         const float* const group_end = words + group_words;
         do {
-          add_chunk<kBits>(sums, digits, words, mask);
-          digits += kPlaces * kChunk * kBytes;
-          words += kChunkWords;
-        } while (words != group_end);
+#pragma unroll
+          for (size_t i = 0; i < std::max<size_t>(kChunks, 1); ++i) {
+            add_chunk<kBits>(sums, digits, words, mask);
+            digits += kPlaces * kChunk * kBytes;
+            words += kChunkWords;
+          }
+        } while (kChunks == 0 && words != group_end);
 #pragma unroll
         for (size_t half = 0; half < 2; ++half) {
           F32 sum = __builtin_convertvector(sums[0][half], F32);
@@ -111,7 +115,7 @@ SISKIN_KERNEL void multiply_row(const Layout& layout, size_t group, const std::b
               multiply_add(multiply_add(zero_point, splat(header.offset), sum),
                            load(scales + half * kLanes) * splat(header.scale), results[half]);
         }
-      } while (words != block_end);
+      } while (kChunks == 0 && words != block_end);
     }
     store_up_to(out + column, results[0], columns - column);
     if (columns - column > kLanes)
@@ -119,9 +123,10 @@ SISKIN_KERNEL void multiply_row(const Layout& layout, size_t group, const std::b
   }
 }
 
-template <size_t kBits>
+template <size_t kBits, size_t kChunks = 0>
 auto kernel_for_bits(bool rounds_input) {
-  return rounds_input ? multiply_row<kBits, 1> : multiply_row<kBits, 4 - kDigitBytes<kBits>>;
+  return rounds_input ? multiply_row<kBits, 1, kChunks>
+                      : multiply_row<kBits, 4 - kDigitBytes<kBits>, kChunks>;
 }
 
 /// The largest magnitude. As integers, NaN is above every number.
@@ -140,9 +145,10 @@ RowProduct::RowProduct(const Layout& layout, bool rounds_input)
       group_(std::min(layout.block, kLargestGroup)),
       digit_bytes_(layout.bits < 8 ? kDigitBytes<4> : kDigitBytes<8>),
       places_(rounds_input ? 1 : 4 - digit_bytes_),
-      kernel_(layout.bits == 4   ? kernel_for_bits<4>(rounds_input)
-              : layout.bits == 2 ? kernel_for_bits<2>(rounds_input)
-                                 : kernel_for_bits<8>(rounds_input)) {}
+      kernel_(layout.bits == 4 && layout.block == 2 * kChunk ? kernel_for_bits<4, 2>(rounds_input)
+              : layout.bits == 4                             ? kernel_for_bits<4>(rounds_input)
+              : layout.bits == 2                             ? kernel_for_bits<2>(rounds_input)
+                                                             : kernel_for_bits<8>(rounds_input)) {}
 
 size_t RowProduct::group_bytes() const { return sizeof(Header) + group_ * places_ * digit_bytes_; }
 
