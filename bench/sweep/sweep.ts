@@ -19,13 +19,11 @@ export interface SweepResult {
   ratio: number;
 }
 
-// The best turn counts: allocating a large output takes 40 to 1,000 µs, as the collector pleases.
-const TURNS: Turns = {
-  warmUpRounds: 4,
-  rounds: 8,
-  turnMs: 4,
-  summarize: (times) => Math.min(...times),
-};
+const WARM_UP: Turns = { warmUpRounds: 0, rounds: 4, turnMs: 5 };
+// Allocating a large output takes 40 to 1,000 µs, as the collector and the system please. In turns
+// this short, both sides meet the same spells.
+const TURN_MS = 0.1;
+const CASE_MS = 80;
 
 function tensorOf({ shape, dtype = 'float32', range = [-1, 1], values }: Operand, seed: number) {
   const tensor = seededInputs([{ name: 'x', dtype, shape, range }], seed).x as SeededTensor;
@@ -66,7 +64,9 @@ async function measure(each: Case): Promise<SweepResult> {
     outputs.push(mapValues(tensors, ({ data }) => data) as Outputs);
   }
   checkAgreement(each.name, outputs[0] as Outputs, outputs[1] as Outputs);
-  const [ours = 0, peer = 0] = (await takeTurns(sides, TURNS)).map((ms) => 1000 * ms);
+  const roundMs = (await takeTurns(sides, WARM_UP)).reduce((sum, ms) => sum + ms, TURN_MS);
+  const turns = { warmUpRounds: 0, rounds: 9 + Math.round(CASE_MS / roundMs), turnMs: TURN_MS };
+  const [ours = 0, peer = 0] = (await takeTurns(sides, turns)).map((ms) => 1000 * ms);
   model.dispose();
   await session.release();
   return { name: each.name, ours, peer, ratio: peer / ours };
