@@ -38,6 +38,7 @@
   X(Unique, unique, 1, 1, 0, kWidens)                                           \
   X(Nms, nms, 4, 6, 0b100, kWidens)                                             \
   X(Cumulative, cumulative, 2, 2, 0b10, kWidens)                                \
+  X(OverlapAdd, overlap_add, 1, 1, 0, kWidens)                                  \
   X(Fft, fft, 2, 3, 0b110, kWidens)                                             \
   X(Det, det, 1, 1, 0, kWidens)                                                 \
   X(Random, random, 1, 1, 0b1, kVaries)                                         \

@@ -47,6 +47,7 @@ Kernel kernel_for(Op op) {
     case Op::Unique:        return {prepare_unique};
     case Op::Nms:           return {prepare_nms};
     case Op::Cumulative:    return {prepare_cumulative};
+    case Op::OverlapAdd:    return {prepare_overlap_add};
     case Op::Fft:           return {prepare_fft};
     case Op::Det:           return {prepare_det};
     case Op::Random:        return {prepare_random};

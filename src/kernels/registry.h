@@ -27,6 +27,7 @@ void prepare_top_k(TaskBuilder& b);
 void prepare_unique(TaskBuilder& b);
 void prepare_nms(TaskBuilder& b);
 void prepare_cumulative(TaskBuilder& b);
+void prepare_overlap_add(TaskBuilder& b);
 void prepare_fft(TaskBuilder& b);
 void prepare_det(TaskBuilder& b);
 void prepare_random(TaskBuilder& b);

@@ -90,6 +90,7 @@ constexpr auto kFoldIntoProducts = std::to_array<Rule>({
     {Op::Transpose, merge_transposes},
     {Op::Transpose, dilate_between_batch_moves},
     {Op::Transpose, merge_transposes_across_split},
+    {Op::Transpose, multiply_planes_directly},
     {Op::Transpose, transpose_to_reshape},
     {Op::Reshape, drop_if_shape_is_kept},
     {Op::Reshape, merge_reshapes},

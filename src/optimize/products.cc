@@ -164,6 +164,38 @@ Value repeat_multiplied_channels(Builder& b, const Node& conv) {
                {b.reshape(repeated, merged, ReshapeMode::CopyZeros), conv.input(1), conv.input(2)});
 }
 
+// A 1x1 convolution between two transposes that nothing cancels is the weights times the planes as
+// they lie. Over few pixels it is better to have the weights packed.
+Value multiply_planes_directly(Builder& b, const Node& outer) {
+  constexpr int64_t kFewestPixels = 64;
+  const Node* conv = outer.input(0).produced_by(Op::Conv);
+  const Node* inner = conv ? conv->input(0).produced_by(Op::Transpose) : nullptr;
+  if (!inner || !is_product(*conv) || !outer.input(0).has_one_use()) return {};
+  const std::optional<Ints> from = inner->input(0).type().sizes();
+  const std::optional<Ints> weights = conv->input(1).type().sizes();
+  if (!from || !weights || weights->size() != from->size()) return {};
+  const auto& [window, groups] = conv->attrs<op::Conv>();
+  const size_t rank = from->size();
+  const std::vector<size_t> in = permutation_of(inner->attrs<op::Transpose>(), rank);
+  const std::vector<size_t> out = permutation_of(outer.attrs<op::Transpose>(), rank);
+  for (size_t axis = 0; axis < rank; ++axis) {
+    const size_t channels_last = axis == 0 ? 0 : axis + 1 == rank ? 1 : axis + 1;
+    if (in[axis] != channels_last || out[channels_last] != axis) return {};
+  }
+  const int64_t pixels = checked_product(std::span(*from).subspan(2));
+  if (groups != 1 ||
+      conv->input(1).type().count() != checked_multiply(weights->front(), weights->back()) ||
+      window.strides != Ints(window.strides.size(), 1) || window.pads != Ints(window.pads.size()) ||
+      pixels < kFewestPixels) {
+    return {};
+  }
+  b.sources = conv->sources;
+  Value y = b.mat_mul(b.reshape(conv->input(1), Ints{weights->front(), weights->back()}),
+                      b.reshape(inner->input(0), Ints{from->front(), weights->back(), pixels}));
+  if (conv->input(2)) y = y + b.unsqueeze(conv->input(2), {1});
+  return b.reshape(y, *outer.output().type().sizes());
+}
+
 // Packing swaps the last two axes for nothing, and what remains of the transpose moves whole rows.
 Value fold_transpose_into_mat_mul(Builder& b, const Node& mat_mul) {
   const Node* transpose = mat_mul.input(1).produced_by(Op::Transpose);

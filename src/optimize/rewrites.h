@@ -69,6 +69,7 @@ Value fold_into_product(Builder& b, const Node& binary);
 Value fold_pad_into_conv(Builder& b, const Node& conv);
 Value fold_pad_into_pool(Builder& b, const Node& pool);
 Value repeat_multiplied_channels(Builder& b, const Node& conv);
+Value multiply_planes_directly(Builder& b, const Node& outer);
 Value fold_transpose_into_mat_mul(Builder& b, const Node& mat_mul);
 
 }  // namespace siskin::rewrites

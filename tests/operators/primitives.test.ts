@@ -34,6 +34,10 @@ const CASES = [
     ['TopK', [whole('float32', -999, 999, 140_001), ints(300)], attributes, 2],
     ['TopK', [whole('int32', -9999, 9999, 2, 40_000), ints(20_000)], attributes, 2],
     ['TopK', [whole('int64', -9, 9, 3, 600), ints(5)], attributes, 2],
+    ['TopK', [whole('float32', -9, 9, 3, 200, 7), ints(3)], { ...attributes, axis: 1 }, 2],
+    ['TopK', [whole('float32', -9, 9, 9, 16), ints(16)], attributes, 2],
+    ['TopK', [data(5, 512), ints(1)], attributes, 2],
+    ['TopK', [data(700), ints(700)], attributes, 2],
   ]),
   ['TopK', [data(50_000), ints(3000)], {}, 2],
   ['TopK', [data(2, 3), ints(0)], {}, 2],
@@ -53,6 +57,7 @@ const CASES = [
     ['CumSum', [data(2, 130, 67), int(1)], attributes],
     ['CumSum', [whole('int64', -9, 9, 2, 9000), int(-1)], attributes],
     ['CumSum', [data(3, 4099), int(0)], attributes],
+    ['CumSum', [whole('float32', -9, 9, 37, 1100), int(1)], attributes],
   ]),
   ['GatherElements', [data(3, 40, 70), whole('int32', -40, 39, 2, 55, 33)], { axis: 1 }],
   ['GatherElements', [whole('uint8', 0, 255, 2, 9), whole('int64', -9, 8, 2, 1500)], { axis: 1 }],
@@ -120,7 +125,12 @@ const CASES = [
     [data(2, 12, 12), ints(6, 5), ints(2, 3)],
     { strides: [2, 1], dilations: [2, 1], pads: [1, 0, 0, 1] },
   ],
+  ['Col2Im', [data(1, 16, 1500), ints(6010), ints(16)], { strides: [4], pads: [3, 0] }],
+  ['Col2Im', [data(1, 18, 78 * 68), ints(80, 70), ints(3, 3)]],
+  ['Col2Im', [data(2, 24, 24), ints(3, 7, 6), ints(2, 2, 3)], { strides: [1, 2, 1] }],
   ['Det', [data(2, 3, 7, 7)]],
+  ['Det', [data(2, 14, 14)]],
+  ['Pow', [within(0, 9, 999), within(-9, 9, 999)]],
   ['Det', [tensor('float32', [2, 2, 2], [0, 1, 1, 0, 0, 1, 0, 2])]],
   ['STFT', [data(2, 300, 1), int(17), data(40)], {}, 1, 17],
   ['STFT', [data(1, 64, 2), int(8), null, int(16)], { onesided: 0 }, 1, 17],
@@ -173,6 +183,22 @@ describe.each(['float32', 'float64', 'float16'])('NaN and the zeros of %s', (dty
     expect(await last('TopK', [x, ints(7)], {}, 2)).toEqual([2, 5, 4, 0, 3, 6, 1]);
     expect(await last('TopK', [x, ints(5)], { largest: 0 }, 2)).toEqual([1, 0, 3, 6, 4]);
   });
+});
+
+test.each([
+  [1, [2, 5, 4, 0, 3, 6, 1]],
+  [0, [1, 0, 3, 6, 4, 2, 5]],
+])('many short lines order NaN and the zeros alike, with largest = %d', async (largest, order) => {
+  const five = (line) => Array(5).fill(line).flat();
+  const x = tensor('float32', [5, 7], five([0, -Infinity, NaN, -0, Infinity, NaN, 0]));
+  const single = { op: 'TopK', operands: [x, ints(7)], attributes: { largest }, results: 2 };
+  expect(Array.from((await runOperator(single))[1].data, Number)).toEqual(five(order));
+});
+
+test('a byte above 1 is found anywhere among booleans', async () => {
+  const x = tensor('bool', [200], Array(200).fill(1));
+  x.data[70] = 128;
+  await expect(runOperator({ op: 'Not', operands: [x] })).rejects.toThrow(/128 at index 70/);
 });
 
 test('neighbouring 64-bit integers are told apart', async () => {

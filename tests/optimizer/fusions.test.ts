@@ -52,6 +52,17 @@ describe('convolutions', () => {
   const batchNorm = (from, to) =>
     node('BatchNormalization', [from, 'scale', 'shift', 'mean', 'variance'], to);
 
+  test.each([
+    ['many pixels', [2, 5, 9, 8], {}, ['MatMul']],
+    ['few pixels', [2, 5, 3, 8], {}, ['Transpose', 'Conv', 'Transpose']],
+    ['a stride', [2, 5, 19, 18], { strides: [2, 1] }, ['Transpose', 'Conv', 'Transpose']],
+    ['padding', [2, 5, 9, 8], { pads: [0, 1, 0, 0] }, ['Transpose', 'Conv', 'Transpose']],
+  ])('a lone 1×1 convolution with %s', async (_, shape, attributes, ops) => {
+    const initializers = { w: noise([7, 5, 1, 1]), bias: noise([7]) };
+    const nodes = [node('Conv', ['x', 'w', 'bias'], 'y', attributes)];
+    expect(await opsOf({ shape, initializers, nodes })).toEqual(ops);
+  });
+
   test('a residual block is two steps, with transposes only at its ends', async () => {
     const nodes = [
       conv('x', 'a'),

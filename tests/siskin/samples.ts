@@ -69,6 +69,13 @@ export const OWN_SAMPLES = [
     { y: 'int64' },
     { keys_strings: ['a', 'b'], values_int64s: [7, 9] },
   ),
+  single(
+    'Col2Im',
+    { x: reals(1, 4, 6) },
+    { image: vector('int64', [4, 5]), block: vector('int64', [2, 2]) },
+    { y: 'float32' },
+    { strides: [2, 1], dilations: [1, 2] },
+  ),
   single('Det', { x: reals(2, 3, 3) }, {}, { y: 'float32' }),
   single('DFT', { x: reals(1, 6, 1) }, {}, { y: 'float32' }),
   single('Unique', { x: vector('float32', [3, 1, 3, 2]) }, {}, { y: 'float32' }),

@@ -12,6 +12,14 @@ struct Cumulative {
   SISKIN_OP(Cumulative, product, exclusive, reverse)
 };
 
+/// (x[A, taps, B, frames, C]) gives y[A, B, length, C], where each tap of each frame is added at
+/// frame * stride + tap * dilation. The length just holds them all. For wide floats and int64.
+struct OverlapAdd {
+  int64_t stride = 1;
+  int64_t dilation = 1;
+  SISKIN_OP(OverlapAdd, stride, dilation)
+};
+
 /// (x[..., 1 or 2], axis, length?) is the discrete Fourier transform of any length along an axis
 /// before the last, which holds a real number or a complex one's two parts. The signal is cut or
 /// padded with zeros to the length. The result is [..., 2], and the inverse divides by the length.

@@ -1,6 +1,9 @@
 #include "graph/shapes/numeric.h"
 
+#include <algorithm>
+
 #include "base/error.h"
+#include "base/limits.h"
 #include "graph/axes.h"
 #include "graph/ops/numeric.h"
 #include "graph/shapes/rules.h"
@@ -31,6 +34,22 @@ Types cumulative(const Call& call) {
   const Dim axis = single_integer(call, 1, "the axis");
   if (x.shape && axis.known()) resolve_axis(axis.value(), x.shape->size());
   return one(Type(x.dtype, x.shape));
+}
+
+Types overlap_add(const Call& call) {
+  const Type& x = call.input(0);
+  if (x.dtype != DType::Int64) expect_wide_floats(x);
+  const auto [stride, dilation] = call.attrs<op::OverlapAdd>();
+  if (std::min(stride, dilation) < 1 || std::max(stride, dilation) > kMaxTensorBytes)
+    invalid_model("frames cannot have the stride {} and the dilation {}", {stride, dilation});
+  const Shape shape = shape_of_rank(x, 5, "the frames");
+  const Dim taps = shape[1];
+  const Dim frames = shape[3];
+  const Dim length = taps == 0 || frames == 0 ? 0
+                     : taps.known() && frames.known()
+                         ? (frames - 1) * stride + (taps - 1) * dilation + 1
+                         : Dim::unknown();
+  return one(Type(x.dtype, Shape{shape[0], shape[2], length, shape[4]}));
 }
 
 Types fft(const Call& call) {

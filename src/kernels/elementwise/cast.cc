@@ -74,7 +74,14 @@ SISKIN_KERNEL void float32_to_int64(Conversion /*conversion*/, const Frame& fram
                                     size_t count) {
   const float* const from = frame.in<float>(0) + first;
   int64_t* const to = frame.out<int64_t>() + first;
-  for (size_t i = 0; i < count; ++i) {
+  size_t i = 0;
+  for (; i + kLanes <= count && wasm_i32x4_all_true((v128_t)(abs(load(from + i)) < 0x1p31f));
+       i += kLanes) {
+    const v128_t four = wasm_i32x4_trunc_sat_f32x4(read<v128_t>(from + i));
+    write(to + i, wasm_i64x2_extend_low_i32x4(four));
+    write(to + i + 2, wasm_i64x2_extend_high_i32x4(four));
+  }
+  for (; i < count; ++i) {
     if (std::abs(from[i]) < 0x1p63f) {
       to[i] = static_cast<int64_t>(from[i]);
     } else {

@@ -1,7 +1,9 @@
-// Unary, Binary and Compare on every type, with vector code for float32 Compare and for logic.
+// Unary, Binary and Compare on every type, with vector code for logic.
 
 #include <algorithm>
 
+#include "kernels/elementwise/compare.h"
+#include "kernels/elementwise/tile_row.h"
 #include "kernels/elementwise/wide_blocks.h"
 #include "kernels/registry.h"
 #include "kernels/simd_memory.h"
@@ -36,6 +38,18 @@ template <class T>
       for (size_t i = 0; i < columns; ++i) into[i] = value;
     }
     first += tile.rows.strides[operand + 1];
+  }
+}
+
+/// Binary on whole rows of int64 or float64, which need no widening and so no block in between.
+template <class T>
+void combine_tile(const Operation& operation, const Frame& frame, const Tile& tile) {
+  for (size_t row = 0; row < tile.rows.size; ++row) {
+    const auto start = [&](size_t i) { return tile.start[i] + row * tile.rows.strides[i]; };
+    const std::span<T> out(frame.out<T>() + start(0), tile.columns.size);
+    const T* const a = frame.in<T>(0) + start(1);
+    if (a != out.data()) simd::copy_bytes(out.data(), a, out.size_bytes());
+    combine_blocks(operation.binary, operation.dtype, out, frame.in<T>(1) + start(2));
   }
 }
 
@@ -79,64 +93,35 @@ void compute_tile(const Operation& operation, const Frame& frame, const Tile& ti
   simd::copy_bytes(frame.out() + tile.start[0], flags.data(), a.size());
 }
 
-SISKIN_KERNEL void compare_floats(const Operation& operation, const Frame& frame,
-                                  const Tile& tile) {
-  using namespace simd;
-  const I32 if_less = I32{} + (operation.true_if_less() ? 1 : 0);
-  const I32 if_equal = I32{} + (operation.true_if_equal() ? 1 : 0);
-  const size_t columns = tile.columns.size;
-  const bool a_moves = tile.columns.strides[1] != 0;
-  const bool b_moves = tile.columns.strides[2] != 0;
-  for (size_t row = 0; row < tile.rows.size; ++row) {
-    const auto start = [&](size_t i) { return tile.start[i] + row * tile.rows.strides[i]; };
-    std::byte* const out = frame.out() + start(0);
-    const float* const a = frame.in<float>(0) + start(1);
-    const float* const b = frame.in<float>(1) + start(2);
-    F32 x = splat(*a);
-    F32 y = splat(*b);
-    for (size_t at = 0; at < columns; at += kLanes) {
-      if (a_moves) x = load(a + at);
-      if (b_moves) y = load(b + at);
-      auto four = static_cast<uint32_t>(low_bytes(((x < y) & if_less) | ((x == y) & if_equal))[0]);
-      if (at + kLanes <= columns) [[likely]] {
-        write(out + at, four);
-      } else {
-        for (size_t i = at; i < columns; ++i, four >>= 8) out[i] = static_cast<std::byte>(four);
-      }
-    }
-  }
-}
-
 /// Not, And, Or and Xor, sixteen booleans at a time.
 SISKIN_KERNEL void combine_booleans(const Operation& operation, const Frame& frame,
                                     const Tile& tile) {
   using Bytes = int8_t __attribute__((vector_size(16)));
   const bool negates = operation.op == Op::Unary;
-  // The result by how many operands are true. Not takes its one operand twice.
-  const Bytes truth =
-      negates ? Bytes{1}
-              : Bytes{0, operation.binary != BinaryKind::And, operation.binary != BinaryKind::Xor};
-  const size_t second = negates ? 1 : 2;
+  // Each asks whether so many operands are false, or Or whether not. Not takes its operand twice.
+  const bool is_or = !negates && operation.binary == BinaryKind::Or;
+  const int8_t count = negates || is_or ? 2 : operation.binary == BinaryKind::Xor ? 1 : 0;
+  const Bytes wanted = Bytes{} - count;
+  const Bytes otherwise = Bytes{} + static_cast<int8_t>(is_or);
+  constexpr size_t kStep = 4 * sizeof(Bytes);
   const size_t columns = tile.columns.size;
-  const bool a_moves = tile.columns.strides[1] != 0;
-  const bool b_moves = tile.columns.strides[second] != 0;
   for (size_t row = 0; row < tile.rows.size; ++row) {
-    const auto start = [&](size_t i) { return tile.start[i] + row * tile.rows.strides[i]; };
-    std::byte* const out = frame.out() + start(0);
-    const int8_t* const a = frame.in<int8_t>(0) + start(1);
-    const int8_t* const b = frame.in<int8_t>(second - 1) + start(second);
-    Bytes x = Bytes{} + *a;
-    Bytes y = Bytes{} + *b;
-    for (size_t at = 0; at < columns; at += sizeof(Bytes)) {
-      if (a_moves) x = simd::read<Bytes>(a + at);
-      if (b_moves) y = simd::read<Bytes>(b + at);
-      const v128_t result = wasm_i8x16_swizzle((v128_t)truth, (v128_t)(-(x != 0) - (y != 0)));
-      if (at + sizeof(Bytes) <= columns) [[likely]] {
-        simd::write(out + at, result);
-      } else {
-        const v128_t last = result;
-        simd::copy_bytes(out + at, &last, (columns - at) % sizeof(Bytes));
-      }
+    std::byte* const out = frame.out() + tile.start[0] + row * tile.rows.strides[0];
+    const TileRow<int8_t, kStep> a(frame, tile, 0, row);
+    const TileRow<int8_t, kStep> b(frame, tile, negates ? 0 : 1, row);
+    size_t at = 0;
+    const auto combine = [&](size_t i) {
+      const Bytes falses =
+          (simd::read<Bytes>(a.from(at) + i) == 0) + (simd::read<Bytes>(b.from(at) + i) == 0);
+      return -(falses == wanted) ^ otherwise;
+    };
+    for (; at + kStep <= columns; at += kStep) {
+#pragma unroll
+      for (size_t i = 0; i < kStep; i += sizeof(Bytes)) simd::write(out + at + i, combine(i));
+    }
+    for (; at < columns; at += sizeof(Bytes)) {
+      const Bytes last = combine(0);
+      simd::copy_bytes(out + at, &last, std::min(columns - at, sizeof(Bytes)));
     }
   }
 }
@@ -148,22 +133,31 @@ SISKIN_KERNEL void combine_booleans(const Operation& operation, const Frame& fra
   if (b.op() == Op::Unary) operation.unary = b.attrs<op::Unary>();
   if (b.op() == Op::Binary) operation.binary = b.attrs<op::Binary>().kind;
   if (b.op() == Op::Compare) operation.compare = b.attrs<op::Compare>().kind;
-  const bool floats = is_float(operation.dtype);
-  const bool compares = b.op() == Op::Compare && operation.dtype == DType::Float32;
+  const DType dtype = operation.dtype;
+  b.task.flops = static_cast<double>(b.output_count());
+  const LoopAxes loop = broadcast_loop(b);
+  if (const TileComparison compare = b.op() == Op::Compare ? comparison_for(dtype) : nullptr) {
+    b.task.kernel = "compare";
+    return for_each_tile(b, Tiling(loop), 0.2, [=](const Frame& frame, const Tile& tile) {
+      compare(operation.compare, frame, tile);
+    });
+  }
+  const bool floats = is_float(dtype);
   const bool logical =
-      operation.dtype == DType::Bool &&
+      dtype == DType::Bool &&
       (operation.unary.kind == UnaryKind::Not ||
        (operation.binary >= BinaryKind::And && operation.binary <= BinaryKind::Xor));
-  const bool vectors = compares || logical;
-  const auto compute = compares  ? compare_floats
-                       : logical ? combine_booleans
-                       : floats  ? compute_tile<double>
-                                 : compute_tile<int64_t>;
-  const size_t block = vectors ? Tiling::kElements : kGenericBlock;
-  b.task.kernel = compares ? "compare" : logical ? "logic" : "generic elementwise";
-  b.task.flops = static_cast<double>(b.output_count());
-  for_each_tile(b, Tiling(broadcast_loop(b), block, block),
-                vectors  ? 0.2
+  const bool direct = b.op() == Op::Binary && (dtype == DType::Int64 || dtype == DType::Float64) &&
+                      !loop.empty() && loop.back().strides == Offsets{1, 1, 1};
+  const auto compute = logical  ? combine_booleans
+                       : direct ? (floats ? combine_tile<double> : combine_tile<int64_t>)
+                       : floats ? compute_tile<double>
+                                : compute_tile<int64_t>;
+  const size_t block = logical || direct ? Tiling::kElements : kGenericBlock;
+  b.task.kernel = logical ? "logic" : "generic elementwise";
+  if ((logical || direct) && b.count(0) == b.output_count()) b.task.in_place = 1;
+  for_each_tile(b, Tiling(loop, block, block),
+                logical  ? 0.05
                 : floats ? 12
                          : 1.5,
                 [=](const Frame& frame, const Tile& tile) { compute(operation, frame, tile); });

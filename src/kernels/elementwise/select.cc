@@ -1,3 +1,4 @@
+#include "kernels/elementwise/tile_row.h"
 #include "kernels/registry.h"
 #include "kernels/simd_memory.h"
 #include "kernels/tiles.h"
@@ -8,30 +9,37 @@ namespace {
 template <class T>
 SISKIN_KERNEL void select_tile(const Frame& frame, const Tile& tile) {
   using namespace simd;
+  constexpr size_t kStep = 16;
   const size_t columns = tile.columns.size;
-  const Offsets steps = tile.columns.strides;
   for (size_t row = 0; row < tile.rows.size; ++row) {
-    const auto start = [&](size_t i) { return tile.start[i] + row * tile.rows.strides[i]; };
-    T* const out = frame.out<T>() + start(0);
-    const uint8_t* const condition = frame.in<uint8_t>(0) + start(1);
-    const T* const a = frame.in<T>(1) + start(2);
-    const T* const b = frame.in<T>(2) + start(3);
+    T* const out = frame.out<T>() + tile.start[0] + row * tile.rows.strides[0];
+    const TileRow<uint8_t, kStep> condition(frame, tile, 0, row);
+    const TileRow<T, kStep> a(frame, tile, 1, row);
+    const TileRow<T, kStep> b(frame, tile, 2, row);
     size_t at = 0;
     if constexpr (sizeof(T) == 4) {
-      I32 clear = (I32{} + *condition) == 0;
-      I32 x = I32{} + *a;
-      I32 y = I32{} + *b;
-      for (; at + kLanes <= columns; at += kLanes) {
-        if (steps[1] != 0) clear = widen_bytes(condition + at) == 0;
-        if (steps[2] != 0) x = read<I32>(a + at);
-        if (steps[3] != 0) y = read<I32>(b + at);
-        write(out + at, select(clear, (F32)y, (F32)x));
+      const auto select_four = [&](size_t i, v128_t clear) {
+        write(out + at + i,
+              select((I32)clear, read<F32>(b.from(at) + i), read<F32>(a.from(at) + i)));
+      };
+      const auto sixteen_clear = [&] {
+        return wasm_i8x16_eq(read<v128_t>(condition.from(at)), v128_t{});
+      };
+      for (; at + kStep <= columns; at += kStep) {
+        const v128_t low = wasm_i16x8_extend_low_i8x16(sixteen_clear());
+        const v128_t high = wasm_i16x8_extend_high_i8x16(sixteen_clear());
+        select_four(0, wasm_i32x4_extend_low_i16x8(low));
+        select_four(4, wasm_i32x4_extend_high_i16x8(low));
+        select_four(8, wasm_i32x4_extend_low_i16x8(high));
+        select_four(12, wasm_i32x4_extend_high_i16x8(high));
       }
+      for (; at + kLanes <= columns; at += kLanes)
+        select_four(0, (v128_t)(widen_bytes(condition.from(at)) == 0));
     }
     for (; at < columns; ++at) {
       // By a mask, because a branch on the condition is mispredicted.
-      const T set = condition[at * steps[1]] != 0 ? -1 : 0;
-      out[at] = static_cast<T>((a[at * steps[2]] & set) | (b[at * steps[3]] & ~set));
+      const T set = *condition.from(at) != 0 ? -1 : 0;
+      out[at] = static_cast<T>((*a.from(at) & set) | (*b.from(at) & ~set));
     }
   }
 }

@@ -1,7 +1,6 @@
 #include "kernels/elementwise/vector_loops.h"
 
-#include <cmath>
-
+#include "kernels/elementwise/power.h"
 #include "kernels/elementwise/scalar_math.h"
 #include "kernels/elementwise/vector_math.h"
 
@@ -211,7 +210,7 @@ void apply_binary(BinaryKind kind, const Block& whole, BlockOperand a, BlockOper
     case PRelu:
       return zip<2, false>(block, a, b, [](F32 x, F32 y) { return prelu(x, y); });
     case Pow:
-      return zip_scalars(block, a, b, [](float x, float y) { return std::pow(x, y); });
+      return apply_power(block, a, b);
     default:
       return zip_scalars(block, a, b,
                          [&](double x, double y) { return evaluate_binary(kind, x, y); });
@@ -256,6 +255,8 @@ double unary_nanoseconds(UnaryKind kind) {
   }
 }
 
-double binary_nanoseconds(BinaryKind kind) { return kind <= BinaryKind::PRelu ? 0.1 : 20; }
+double binary_nanoseconds(BinaryKind kind) {
+  return kind == BinaryKind::Pow ? 3 : kind <= BinaryKind::PRelu ? 0.1 : 20;
+}
 
 }  // namespace siskin

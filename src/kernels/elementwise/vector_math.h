@@ -15,12 +15,21 @@ SISKIN_INLINE I32 is_positive_normal(F32 x) {
   return (x >= constant(0x1p-126f)) & (x < constant(0x1p127f));
 }
 
-/// Where `is_positive_normal`.
-SISKIN_INLINE F32 log(F32 x) {
-  // x = fraction * 2^n, with the fraction between sqrt(1/2) and sqrt(2).
+/// x = fraction * 2^exponent, with the fraction between sqrt(1/2) and sqrt(2).
+struct SplitLog {
+  F32 fraction;
+  F32 exponent;
+};
+
+/// This and `log` hold where `is_positive_normal`.
+SISKIN_INLINE SplitLog split_log(F32 x) {
   const I32 n = ((I32)x - (I32)constant(0.70710678f)) >> 23;
-  const F32 fraction = (F32)((I32)x - (n << 23));
-  return multiply_add((F32)wasm_f32x4_convert_i32x4((v128_t)n), constant(0.69314718f),
+  return {(F32)((I32)x - (n << 23)), (F32)wasm_f32x4_convert_i32x4((v128_t)n)};
+}
+
+SISKIN_INLINE F32 log(F32 x) {
+  const auto [fraction, exponent] = split_log(x);
+  return multiply_add(exponent, constant(0.69314718f),
                       log_of_ratio((fraction - constant(1)) / (fraction + constant(1))));
 }
 

@@ -42,6 +42,31 @@ bool is_narrow(const gemm::WeightLayout& layout) {
          gemm::dots_pay(layout.matrix.columns, layout.matrix.depth);
 }
 
+/// The matrix of a batch that is new on each run.
+gemm::Weights weights_in(const Frame& frame, const gemm::WeightLayout& layout, size_t matrix) {
+  gemm::Weights weights = layout.matrix;
+  weights.data = frame.in<float>(1) + matrix * layout.outer_stride;
+  weights.bias = layout.has_bias ? frame.in<float>(2) : nullptr;
+  return weights;
+}
+
+void add_tiny_products(TaskBuilder& b, const gemm::WeightLayout& layout,
+                       const gemm::Product& product, const gemm::Batches& batches) {
+  const size_t results = product.rows * product.columns;
+  b.task.kernel = "tiny products";
+  b.task.flops = 2 * static_cast<double>(product.depth) * static_cast<double>(b.output_count());
+  b.parallel(product.batches, static_cast<double>(10 + product.rows * product.depth),
+             [=, epilogue = b.epilogue](const Frame& frame, size_t begin, size_t end) {
+               for (size_t batch = begin; batch < end; ++batch) {
+                 const auto [left, right] = batches.operands_of(batch);
+                 gemm::multiply_tiny(
+                     product.rows, frame.in<float>(0) + left * product.rows * product.depth,
+                     weights_in(frame, layout, right), frame.out<float>() + batch * results);
+               }
+               if (epilogue) epilogue->apply(frame, begin * results, (end - begin) * results);
+             });
+}
+
 /// One row of each batch by weights that are new on each run.
 void add_row_products(TaskBuilder& b, const gemm::WeightLayout& layout,
                       const gemm::Product& product, const gemm::Batches& batches) {
@@ -54,15 +79,15 @@ void add_row_products(TaskBuilder& b, const gemm::WeightLayout& layout,
   b.parallel(product.batches * pieces,
              gemm::nanoseconds(3 * depth * static_cast<double>(std::min(width, product.columns))),
              [=, epilogue = b.epilogue](const Frame& frame, size_t begin, size_t end) {
-               for (size_t item = begin; item < end; ++item) {
+               for (size_t item = begin, joined = 0; item < end; item += joined) {
+                 joined = std::min({end - item, pieces - item % pieces, size_t{4}});
                  const auto [left, right] = batches.operands_of(item / pieces);
                  const size_t column = item % pieces * width;
                  const size_t first = item / pieces * product.columns + column;
-                 gemm::Weights weights = layout.matrix;
-                 weights.data = frame.in<float>(1) + right * layout.outer_stride +
-                                column * weights.column_stride;
-                 weights.columns = std::min(width, product.columns - column);
-                 weights.bias = layout.has_bias ? frame.in<float>(2) + column : nullptr;
+                 gemm::Weights weights = weights_in(frame, layout, right);
+                 weights.data += column * weights.column_stride;
+                 weights.columns = std::min(joined * width, product.columns - column);
+                 if (weights.bias) weights.bias += column;
                  gemm::multiply_unpacked(frame.in<float>(0) + left * product.depth, weights,
                                          frame.out<float>() + first);
                  if (epilogue) epilogue->apply(frame, first, weights.columns);
@@ -109,15 +134,14 @@ void prepare_mat_mul(TaskBuilder& b) {
     b.task.kernel = "dots";
     gemm::add_product(b, product, [=](const Frame& frame, const gemm::Tile& tile) {
       const auto [left, right] = batches.operands_of(tile.batch);
-      gemm::Weights weights = layout.matrix;
-      weights.data = frame.in<float>(1) + right * layout.outer_stride;
-      weights.bias = layout.has_bias ? frame.in<float>(2) : nullptr;
       gemm::multiply_by_dots(tile.rows, frame.in<float>(0) + (left * rows + tile.row) * depth,
-                             depth, weights, tile.out, columns);
+                             depth, weights_in(frame, layout, right), tile.out, columns);
     });
     return;
   }
 
+  if (!b.packed && gemm::is_tiny(rows, layout.matrix))
+    return add_tiny_products(b, layout, product, batches);
   if (rows == 1 && !b.packed && depth >= gemm::kColumns)
     return add_row_products(b, layout, product, batches);
 

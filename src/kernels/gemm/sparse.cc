@@ -28,14 +28,13 @@ struct Entry {
   uint32_t number;
 };
 
-float weight_at(const Weights& weights, size_t k, size_t n) {
-  return weights.data[k * weights.depth_stride + n * weights.column_stride];
-}
-
-size_t count_non_zeros(const Weights& weights) {
+/// Stops counting once there are `enough`.
+size_t count_non_zeros(const Weights& weights, uint64_t enough = UINT64_MAX) {
   size_t count = 0;
-  for (size_t n = 0; n < weights.columns; ++n) {
-    for (size_t k = 0; k < weights.depth; ++k) count += weight_at(weights, k, n) != 0 ? 1 : 0;
+  for (size_t n = 0; n < weights.columns && count < enough; ++n) {
+    const float* const column = weights.data + n * weights.column_stride;
+    SISKIN_VECTORIZE
+    for (size_t k = 0; k < weights.depth; ++k) count += column[k] != 0 ? 1 : 0;
   }
   return count;
 }
@@ -138,7 +137,7 @@ bool is_sparse(const Weights& weights) {
   // In multiplications: the transposes and the extra column cost about this much for each row.
   const size_t overhead = 4 * (weights.depth + weights.columns);
   const uint64_t all = uint64_t{weights.depth} * weights.columns;
-  return 3 * uint64_t{count_non_zeros(weights) + overhead} < 2 * all;
+  return 3 * uint64_t{count_non_zeros(weights, 2 * all / 3) + overhead} < 2 * all;
 }
 
 [[clang::minsize]] Buffer pack_sparse(const Weights& weights) {
@@ -151,7 +150,7 @@ bool is_sparse(const Weights& weights) {
       Entry& head = *to++;
       head = {weights.bias && !is_extra ? weights.bias[n] : 0, 0};
       for (size_t k = 0; k < std::min(kBlockDepth, weights.depth - first); ++k) {
-        const float weight = is_extra ? 0 : weight_at(weights, first + k, n);
+        const float weight = is_extra ? 0 : weights.data[n * weights.column_stride + first + k];
         if (weight == 0 && !is_extra) continue;
         *to++ = {weight, static_cast<uint32_t>(k * kLineBytes)};
         ++head.number;

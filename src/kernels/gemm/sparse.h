@@ -7,6 +7,7 @@
 
 namespace siskin::gemm {
 
+/// The weights of a column lie side by side.
 bool is_sparse(const Weights& weights);
 Buffer pack_sparse(const Weights& weights);
 /// Multiplies the dense rows of operand 0 by what `pack_sparse` made.

@@ -41,10 +41,23 @@ void multiply_unpacked(const float* a, const Weights& b, float* c) {
   }
   for (size_t n = 0; n < b.columns; ++n) c[n] = b.bias ? b.bias[n] : 0;
   for (size_t k = 0; k < b.depth;) {
-    const size_t count = b.depth - k >= 4 ? 4 : 1;
-    (count == 4 ? add_lines<4> : add_lines<1>)(a + k, b.data + k * b.depth_stride, b.depth_stride,
-                                               b.columns, c);
+    const size_t left = b.depth - k;
+    const size_t count = left >= 8 ? 8 : left >= 4 ? 4 : 1;
+    (count == 8   ? add_lines<8>
+     : count == 4 ? add_lines<4>
+                  : add_lines<1>)(a + k, b.data + k * b.depth_stride, b.depth_stride, b.columns, c);
     k += count;
+  }
+}
+
+SISKIN_KERNEL void multiply_tiny(size_t rows, const float* a, const Weights& b, float* c) {
+  for (; rows > 0; --rows, a += b.depth, c += b.columns) {
+    for (size_t n = 0; n < b.columns; n += kLanes) {
+      F32 sum = b.bias ? load(b.bias + n) : F32{};
+      for (size_t k = 0; k < b.depth; ++k)
+        sum = multiply_add(splat(a[k]), load(b.data + k * b.depth_stride + n), sum);
+      store_up_to(c + n, sum, b.columns - n);
+    }
   }
 }
 

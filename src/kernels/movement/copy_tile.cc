@@ -79,6 +79,31 @@ SISKIN_KERNEL void fill_rows(std::byte* to, const std::byte* from, LoopAxis rows
   }
 }
 
+/// Closes up pieces of at most 4 bytes that lie `kVectors` pieces apart, as a plane of an image's
+/// pixels does, into rows of at least 16 bytes. The last vector overlaps the one before it.
+template <size_t kVectors>
+SISKIN_KERNEL void close_up_rows(std::byte* to, const std::byte* from, LoopAxis rows, size_t size,
+                                 size_t unit) {
+  using Bytes = uint8_t __attribute__((vector_size(16)));
+  const Bytes lanes{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+  const Bytes within = lanes & static_cast<uint8_t>(unit - 1);
+  Bytes sources = within;
+  for (size_t i = 0; i < kVectors; ++i) sources += lanes - within;
+  for (ptrdiff_t row = 0; row < static_cast<ptrdiff_t>(rows.size); ++row) {
+    for (size_t next = 0; next < size; next += 16) {
+      const size_t at = std::min(next, size - 16);
+      v128_t closed = {};
+      // An index outside a vector gives zero.
+#pragma unroll
+      for (size_t i = 0; i < kVectors; ++i) {
+        const auto part = read<v128_t>(from + row * rows.strides[1] + at * kVectors + 16 * i);
+        closed |= wasm_i8x16_swizzle(part, (v128_t)(sources - static_cast<uint8_t>(16 * i)));
+      }
+      write(to + row * rows.strides[0] + at, closed);
+    }
+  }
+}
+
 /// A `kUnit` of 0 stands for any length.
 template <size_t kUnit>
 SISKIN_KERNEL void copy_pieces(std::byte* to, const std::byte* from, const LoopAxis& rows,
@@ -108,6 +133,12 @@ void copy_tile(std::byte* to, const std::byte* from, LoopAxis rows, LoopAxis col
     if (columns.strides[1] == step) return copy_pieces<0>(to, from, {}, rows, row_bytes);
     if (columns.strides[1] == 0 && 16 % unit == 0 && row_bytes >= 16) {
       return fill_rows(to, from, rows, row_bytes, unit);
+    }
+    if (4 % unit == 0 && row_bytes >= 16) {
+      if (columns.strides[1] == 2 * step) return close_up_rows<2>(to, from, rows, row_bytes, unit);
+      if (columns.strides[1] == 3 * step) return close_up_rows<3>(to, from, rows, row_bytes, unit);
+      if (columns.strides[1] == 4 * step && unit < 4)
+        return close_up_rows<4>(to, from, rows, row_bytes, unit);
     }
     if (unit == 4 && rows.strides[1] == 4) {
       Transposition t{to,

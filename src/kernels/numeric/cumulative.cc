@@ -10,9 +10,12 @@
 namespace siskin::kernels {
 namespace {
 
+/// A tile's columns are lines, and its rows a stretch of them.
 struct Scan {
   op::Cumulative attrs;
   AroundAxis lines;
+  /// Between neighbouring lines.
+  size_t gap;
 };
 
 /// The first row has no totals before it. The last vector overlaps the one before.
@@ -38,11 +41,12 @@ void scan_tile(const Scan& scan, const Frame& frame, const Tile& tile) {
   const ptrdiff_t step = scan.attrs.reverse ? -inner : inner;
   const ptrdiff_t lag = scan.attrs.exclusive ? step : 0;
   const size_t row = scan.attrs.reverse ? scan.lines.length - 1 - tile.first_row : tile.first_row;
-  const size_t start = (tile.plane * scan.lines.length + row) * inner + tile.first_column;
+  const size_t start =
+      (tile.plane * scan.lines.length + row) * inner + tile.first_column * scan.gap;
   const T* const from = frame.in<T>(0);
   T* const to = frame.out<T>();
   if constexpr (std::is_same_v<T, float>) {
-    if (tile.columns.size >= simd::kLanes) {
+    if (inner > 1 && tile.columns.size >= simd::kLanes) {
       auto at = static_cast<ptrdiff_t>(start);
       for (size_t i = tile.first_row; i < tile.first_row + tile.rows.size; ++i, at += step) {
         scan_row(scan.attrs, i == 0 ? nullptr : to + (at - step), from + (i == 0 ? at : at - lag),
@@ -52,7 +56,7 @@ void scan_tile(const Scan& scan, const Frame& frame, const Tile& tile) {
     }
   }
   for (size_t column = 0; column < tile.columns.size; ++column) {
-    auto at = static_cast<ptrdiff_t>(start + column);
+    auto at = static_cast<ptrdiff_t>(start + column * scan.gap);
     size_t left = tile.rows.size;
     if (tile.first_row == 0) {
       to[at] = scan.attrs.exclusive ? static_cast<T>(product) : from[at];
@@ -76,9 +80,13 @@ void scan_tile(const Scan& scan, const Frame& frame, const Tile& tile) {
                     : size_of(dtype) == 4     ? scan_tile<uint32_t>
                                               : scan_tile<uint64_t>;
   const size_t axis = resolve_axis(b.input(1).ints()->front(), b.shape(0).size());
-  const Scan scan{b.attrs<op::Cumulative>(), {b.shape(0), axis}};
-  for_each_tile(b, Tiling({{scan.lines.outer}, {scan.lines.length}, {scan.lines.inner}}), 1,
-                [=](const Frame& frame, const Tile& tile) { body(scan, frame, tile); });
+  const AroundAxis lines(b.shape(0), axis);
+  const bool is_last = lines.inner == 1;
+  const Scan scan{b.attrs<op::Cumulative>(), lines, is_last ? lines.length : 1};
+  for_each_tile(b,
+                is_last ? Tiling({{lines.length}, {lines.outer}}, 16, 4 * Tiling::kElements)
+                        : Tiling({{lines.outer}, {lines.length}, {lines.inner}}),
+                1, [=](const Frame& frame, const Tile& tile) { body(scan, frame, tile); });
   b.task.phases.back().serial = true;
 }
 

@@ -1,7 +1,7 @@
 #include <cmath>
 #include <utility>
 
-#include "graph/elements.h"
+#include "kernels/elementwise/wide_blocks.h"
 #include "kernels/registry.h"
 #include "kernels/simd_memory.h"
 
@@ -10,21 +10,41 @@ namespace {
 
 using Pair = double __attribute__((vector_size(16)));
 
+/// Takes from each of `kCount` rows the multiple of `top` that clears its entry in `column`.
+template <size_t kCount>
+SISKIN_INLINE void clear_rows(double* rows, const double* top, size_t size, size_t column) {
+  Pair factors[kCount];
+#pragma unroll
+  for (size_t r = 0; r < kCount; ++r) factors[r] = Pair{} + rows[r * size + column] / top[column];
+  // The column itself is not read again, so it may fill the last pair.
+  for (size_t i = size; i > column + 1; i -= 2) {
+    const auto above = simd::read<Pair>(top + i - 2);
+#pragma unroll
+    for (size_t r = 0; r < kCount; ++r) {
+      double* const at = rows + r * size + i - 2;
+      simd::write(at, simd::read<Pair>(at) - factors[r] * above);
+    }
+  }
+}
+
 /// One step of Gaussian elimination with partial pivoting. Returns its factor of the determinant.
-double eliminate(double* matrix, size_t size, size_t column) {
+SISKIN_KERNEL double eliminate(double* matrix, size_t size, size_t column) {
   double* const top = matrix + column * size;
   double* pivot = top;
   double* const end = matrix + size * size;
+  double largest = std::abs(top[column]);
   for (double* row = top + size; row != end; row += size) {
-    if (!(std::abs(row[column]) <= std::abs(pivot[column]))) pivot = row;
+    if (std::abs(row[column]) <= largest) continue;
+    pivot = row;
+    largest = std::abs(row[column]);
   }
   for (size_t i = column; i < size; ++i) std::swap(top[i], pivot[i]);
-  for (double* row = top + size; row != end && top[column] != 0; row += size) {
-    const double factor = row[column] / top[column];
-    // The column itself is not read again, so it may fill the last pair.
-    for (size_t i = size; i > column + 1; i -= 2) {
-      simd::write(row + i - 2,
-                  simd::read<Pair>(row + i - 2) - factor * simd::read<Pair>(top + i - 2));
+  for (size_t row = column + 1; row < size && top[column] != 0;) {
+    if (size - row >= 4) {
+      clear_rows<4>(matrix + row * size, top, size, column);
+      row += 4;
+    } else {
+      clear_rows<1>(matrix + row++ * size, top, size, column);
     }
   }
   return pivot == top ? top[column] : -top[column];
@@ -45,10 +65,7 @@ double eliminate(double* matrix, size_t size, size_t column) {
              for (size_t item = begin; item < end; ++item) {
                const size_t index = item / (size + 1);
                const size_t step = item % (size + 1);
-               for (size_t i = 0, at = index * cells; step == 0 && i < cells; ++i, ++at) {
-                 matrix[i] =
-                     dtype == DType::Float32 ? frame.in<float>(0)[at] : frame.in<double>(0)[at];
-               }
+               if (step == 0) read_block(dtype, frame.in(0), index * cells, {matrix, cells});
                determinant = step == 0 ? 1 : determinant * eliminate(matrix, size, step - 1);
                if (step == size) write_elements(dtype, frame.out(), index, {&determinant, 1});
              }

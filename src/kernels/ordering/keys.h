@@ -15,9 +15,10 @@ namespace siskin {
 template <class Float>
 uint64_t key_of(Float x) {
   using Bits = std::conditional_t<sizeof(Float) == 4, uint32_t, uint64_t>;
-  const uint64_t bits = uint64_t{std::bit_cast<Bits>(x + Float{0})} << (64 - 8 * sizeof(Float));
-  const auto negative = static_cast<uint64_t>(static_cast<int64_t>(bits) >> 63);
-  return std::isnan(x) ? UINT64_MAX : bits ^ (negative | uint64_t{1} << 63);
+  constexpr size_t kTop = 8 * sizeof(Float) - 1;
+  const auto bits = std::bit_cast<Bits>(x + Float{0});
+  const Bits key = bits ^ ((0 - (bits >> kTop)) | Bits{1} << kTop);
+  return std::isnan(x) ? UINT64_MAX : uint64_t{key} << (63 - kTop);
 }
 
 /// Reads elements that lie `stride` apart as keys that ascend with them, or else descend. No type

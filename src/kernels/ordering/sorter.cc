@@ -18,6 +18,32 @@ constexpr size_t kFew = 64;
 /// In a shorter one, too many elements pass the bar for looking at four at once to pay.
 constexpr size_t kLongLine = 256;
 constexpr size_t kKeyBlock = 256;
+/// From this many on, sorting by bytes beats merging.
+constexpr size_t kManyForBytes = 128;
+
+/// A stable pass of a radix sort, on the byte at `shift` of each key's distance from `lowest`.
+SISKIN_KERNEL void sort_by_byte(std::span<const Sorter::Entry> entries, uint64_t lowest,
+                                unsigned shift, Sorter::Entry* sorted) {
+  const auto byte_of = [=](uint64_t key) { return static_cast<uint8_t>((key - lowest) >> shift); };
+  std::array<uint32_t, 256> next = {};
+  for (const Sorter::Entry& entry : entries) ++next[byte_of(entry.key)];
+  uint32_t total = 0;
+  for (uint32_t& place : next) total += std::exchange(place, total);
+  for (const Sorter::Entry& entry : entries) sorted[next[byte_of(entry.key)]++] = entry;
+}
+
+/// Swaps the two lists on each pass, and makes none for a byte that all keys share.
+void sort_by_bytes(Sorter::Entry*& entries, Sorter::Entry*& spare, size_t count) {
+  uint64_t lowest = UINT64_MAX;
+  for (size_t i = 0; i < count; ++i) lowest = std::min(lowest, entries[i].key);
+  uint64_t varying = 0;
+  for (size_t i = 0; i < count; ++i) varying |= entries[i].key - lowest;
+  for (unsigned shift = 0; shift < 64; shift += 8) {
+    if (static_cast<uint8_t>(varying >> shift) == 0) continue;
+    sort_by_byte({entries, count}, lowest, shift, spare);
+    std::swap(entries, spare);
+  }
+}
 
 }  // namespace
 
@@ -133,7 +159,9 @@ class Sorter::Shortlist {
   const size_t count = waiting.size();
   Entry* entries = waiting.data();
   Entry* spare = entries + chunk_room_;
-  for (size_t run = 1; run < count; run *= 2, std::swap(entries, spare)) {
+  const bool by_bytes = !has_ties_ && count >= kManyForBytes;
+  if (by_bytes) sort_by_bytes(entries, spare, count);
+  for (size_t run = 1; !by_bytes && run < count; run *= 2, std::swap(entries, spare)) {
     for (size_t start = 0; start < count; start += 2 * run) {
       const size_t middle = std::min(start + run, count);
       const size_t end = std::min(middle + run, count);

@@ -6,7 +6,7 @@
 
 namespace siskin {
 
-/// A stable merge sort along an axis of operand 0, which keeps only the start of each line. Chunks
+/// A stable sort along an axis of operand 0, which keeps only the start of each line. Chunks
 /// are sorted and then merged in phases of short items, so a long line can be shared and paused.
 class Sorter {
  public:

@@ -1,5 +1,6 @@
 #include "graph/axes.h"
 #include "graph/ops/ordering.h"
+#include "kernels/ordering/few_best.h"
 #include "kernels/ordering/sorter.h"
 #include "kernels/registry.h"
 #include "kernels/simd_memory.h"
@@ -12,6 +13,7 @@ namespace siskin::kernels {
   const size_t axis = resolve_axis(attrs.axis, b.shape(0).size());
   const AroundAxis lines(b.shape(0), axis);
   const size_t k = b.output_shape()[axis];
+  if (few_best_pays(b.input(0).dtype, lines, k)) return add_few_best(b, lines, k, attrs.largest);
   const Sorter sorter(b, lines, k, attrs.largest);
   const size_t unit = size_of(b.output().dtype);
   for_each_tile(b, Tiling({{lines.outer * lines.inner}, {k}}), 3,

@@ -7,6 +7,7 @@
 #include "kernels/elementwise/wide_blocks.h"
 #include "kernels/reduce/fold.h"
 #include "kernels/registry.h"
+#include "kernels/simd.h"
 #include "kernels/tiles.h"
 
 namespace siskin {
@@ -102,6 +103,21 @@ template <class T>
   }
 }
 
+/// Sums over the last axis of int64, as of a mask. They wrap.
+SISKIN_KERNEL void sum_integer_rows(const Pass& pass, const Frame& frame, const Tile& tile) {
+  const auto* from =
+      reinterpret_cast<const uint64_t*>(pass.source(frame)) + pass.start(tile.first_row);
+  auto* const to = reinterpret_cast<uint64_t*>(pass.target(frame));
+  for (size_t row = tile.first_row; row < tile.first_row + tile.rows.size; ++row) {
+    const size_t taps = pass.taps(row);
+    uint64_t sum = 0;
+    SISKIN_VECTORIZE
+    for (size_t i = 0; i < taps; ++i) sum += from[i];
+    to[row] = sum;
+    from += taps;
+  }
+}
+
 }  // namespace
 
 [[clang::minsize]] void add_reduction(TaskBuilder& b, ReduceKind kind,
@@ -125,9 +141,6 @@ template <class T>
   const DType dtype = b.input(0).dtype;
   const bool vectors = dtype == DType::Float32 && kind != ReduceKind::Product;
   const DType working = vectors ? dtype : is_float(dtype) ? DType::Float64 : DType::Int64;
-  const auto reduce = vectors           ? reduce_floats
-                      : is_float(dtype) ? reduce_any<double>
-                                        : reduce_any<int64_t>;
   std::optional<size_t> from;
   do {
     size_t longest = 1;
@@ -143,6 +156,11 @@ template <class T>
     } else if (kind == ReduceKind::Mean) {
       pass.divisor = b.count(0) / results;
     }
+    const bool sums_rows = dtype == DType::Int64 && kind == ReduceKind::Sum && around.inner == 1;
+    const auto reduce = vectors           ? reduce_floats
+                        : sums_rows       ? sum_integer_rows
+                        : is_float(dtype) ? reduce_any<double>
+                                          : reduce_any<int64_t>;
     const size_t taps = std::clamp<size_t>(around.length, 1, chunk);
     for_each_tile(
         b, Tiling({{around.outer * pass.chunks}, {around.inner}}, kGenericBlock, 16384 / taps),

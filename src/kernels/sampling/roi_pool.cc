@@ -80,28 +80,34 @@ struct RoiPooler {
     return {taps, count};
   }
 
+  /// Four channels at a time share the taps. Past the last channel, it is done again.
   template <class T>
   SISKIN_KERNEL void pool(const Frame& frame, size_t from, size_t to, size_t channels, Taps rows,
                           Taps columns) const {
+    constexpr size_t kGroup = 4;
     const size_t width = shape[3];
+    const size_t plane = shape[2] * width;
+    const auto bins = static_cast<size_t>(attrs.height * attrs.width);
     const bool averages = attrs.kind == Kind::AlignAverage;
     const double none = averages || rows.empty() || columns.empty() ? 0 : -HUGE_VAL;
-    for (; channels > 0; --channels, from += shape[2] * width, to += attrs.height * attrs.width) {
-      double result = none;
+    for (size_t first = 0; first < channels; first += kGroup) {
+      const auto channel = [&](size_t i) { return std::min(first + i, channels - 1); };
+      double results[kGroup] = {none, none, none, none};
       for (const PixelTap& row : rows) {
-        const T* const pixels = frame.in<T>(0) + from + row.place * width;
-        if (averages) {
-          double sum = 0;
-          for (const PixelTap& column : columns) sum += column.weight * pixels[column.place];
-          result += row.weight * sum;
-          continue;
-        }
         for (const PixelTap& column : columns) {
-          const double term = row.weight * column.weight * pixels[column.place];
-          result = term > result || term != term ? term : result;
+          const double weight = row.weight * column.weight;
+          const T* const pixel = frame.in<T>(0) + from + row.place * width + column.place;
+#pragma unroll
+          for (size_t i = 0; i < kGroup; ++i) {
+            const double term = weight * pixel[channel(i) * plane];
+            double& result = results[i];
+            result = averages ? result + term : term > result || term != term ? term : result;
+          }
         }
       }
-      frame.out<T>()[to] = static_cast<T>(result);
+#pragma unroll
+      for (size_t i = 0; i < kGroup; ++i)
+        frame.out<T>()[to + channel(i) * bins] = static_cast<T>(results[i]);
     }
   }
 
@@ -122,10 +128,13 @@ struct RoiPooler {
     const auto width = static_cast<size_t>(attrs.width);
     const size_t bins = attrs.height * width;
     const size_t from = (image * shape[1] + tile.first_row) * shape[2] * shape[3];
+    Taps rows;
     for (size_t bin = tile.first_column; bin < tile.first_column + tile.columns.size; ++bin) {
+      if (bin == tile.first_column || bin % width == 0)
+        rows = taps_of(1, bin / width, attrs.height);
       (this->*(dtype == DType::Float32 ? &RoiPooler::pool<float> : &RoiPooler::pool<double>))(
-          frame, from, (tile.plane * shape[1] + tile.first_row) * bins + bin, tile.rows.size,
-          taps_of(1, bin / width, attrs.height), taps_of(0, bin % width, attrs.width));
+          frame, from, (tile.plane * shape[1] + tile.first_row) * bins + bin, tile.rows.size, rows,
+          taps_of(0, bin % width, attrs.width));
     }
   }
 };

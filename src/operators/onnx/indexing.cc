@@ -58,8 +58,11 @@ Value diagonal_columns(Builder& b, Value x, Value k) {
 Value trilu(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
   const Value k = node.optional_input(1) ? b.reshape(node.input(1), Ints{}) : b.integer(0);
-  const Value diagonal = diagonal_columns(b, x, k);
-  const Value columns = coordinates(b, x, -1);
+  // Comparing takes half as long in 32 bits, which hold any column.
+  const Value bounded =
+      b.min(b.max(diagonal_columns(b, x, k), b.integer(-1)), b.integer(INT32_MAX));
+  const Value diagonal = b.cast(bounded, DType::Int32);
+  const Value columns = b.cast(coordinates(b, x, -1), DType::Int32);
   const Value dropped =
       node.flag("upper", true) ? b.less(columns, diagonal) : b.less(diagonal, columns);
   return b.select(dropped, b.scalar(0, x.dtype()), x);

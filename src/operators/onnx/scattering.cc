@@ -1,5 +1,8 @@
+#include <cmath>
+
 #include "base/error.h"
 #include "graph/ops/indexing.h"
+#include "graph/ops/numeric.h"
 #include "operators/formulas.h"
 #include "operators/onnx/dialect.h"
 #include "operators/onnx/spatial_attributes.h"
@@ -62,41 +65,42 @@ Value max_unpool(Builder& b, BoundNode& node) {
   return b.reshape(b.add(op::ScatterElements{}, flat), shape);
 }
 
-/// Adds each column to the padded image, with all channels of a pixel in one row.
+/// One axis at a time, from [planes, taps..., frames...] to [planes, sizes...].
 Value columns_to_image(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
-  const std::optional<int64_t> count = node.input(1).type().count();
+  const Value image = node.input(1);
+  const Value taps = node.input(2);
+  const std::optional<int64_t> count = image.type().count();
   if (!count) node.lacks("an image_shape of unknown length");
-  Value taps = b.ints({0});
-  Value starts = taps;
-  Values padded;
-  Ints crops(4);
-  for (const SpatialAxis& axis : spatial_axes(node, *count)) {
-    const auto i = std::ssize(padded);
-    const Value size =
-        b.gather(node.input(1), b.ints({i})) + b.integer(axis.pad_before + axis.pad_after);
-    const Value reach = (b.gather(node.input(2), b.ints({i})) - 1) * b.integer(axis.dilation);
-    const auto extend = [&](Value places, Value end, int64_t step) {
-      const Value own = b.add(op::Iota{}, {b.integer(0), end, b.integer(step)});
-      return b.reshape(b.unsqueeze(places, {1}) * size + own, Ints{-1});
-    };
-    taps = extend(taps, reach + 1, axis.dilation);
-    starts = extend(starts, size - reach, axis.stride);
-    padded.push_back(size);
-    crops.insert(crops.begin() + 2 + i, -axis.pad_before);
-    crops.push_back(-axis.pad_after);
+  const std::vector<SpatialAxis> axes = spatial_axes(node, *count);
+  const auto each = [&](int64_t SpatialAxis::* field) {
+    Ints list;
+    for (const SpatialAxis& axis : axes) list.push_back(axis.*field);
+    return b.ints(list);
+  };
+  const Value before = each(&SpatialAxis::pad_before);
+  const Value strides = each(&SpatialAxis::stride);
+  const Value starts =
+      image + before + each(&SpatialAxis::pad_after) - (taps - 1) * each(&SpatialAxis::dilation);
+  const Value frames = (b.clamp(starts, 0, INFINITY) + strides - 1) / strides;
+  const Value planes = b.concat({b.dim_of(x, 0), b.dim_of(x, 1) / product_of(b, taps)}, 0);
+  // This checks that the columns are as many as the frames.
+  Value y = b.reshape(x, b.concat({planes, taps, product_of(b, frames)}, 0));
+  if (!is_float(x.dtype())) y = b.cast(y, DType::Int64);
+  Value lengths = b.ints({});
+  for (int64_t i = 0; i < *count; ++i) {
+    const auto after = [&](Value list) { return product_of(b, b.slice(list, 0, i + 1, *count)); };
+    const Values shape{product_of(b, planes), b.slice(taps, 0, i, i + 1),
+                       after(taps) * product_of(b, lengths), b.slice(frames, 0, i, i + 1),
+                       after(frames)};
+    const SpatialAxis& axis = axes[static_cast<size_t>(i)];
+    y = b.add(op::OverlapAdd{axis.stride, axis.dilation}, {b.reshape(y, b.concat(shape, 0))});
+    lengths = b.concat({lengths, b.dim_of(y, 2)}, 0);
   }
-  const Value image = b.concat(padded, 0);
-  const Value planes = b.concat({b.dim_of(x, 0), b.dim_of(x, 1) / b.shape_of(taps)}, 0);
-  const Value plane_count = product_of(b, planes);
-  const Value columns = b.reshape(x, b.concat({plane_count, b.shape_of(taps), b.dim_of(x, 2)}, 0));
-  const Value zeros =
-      b.broadcast(b.scalar(0, x.dtype()), b.concat({product_of(b, image), plane_count}, 0));
-  const Value places = b.unsqueeze(b.unsqueeze(taps, {1}) + starts, {2});
-  const Value sums =
-      b.add(op::ScatterND{ScatterKind::Add}, {zeros, places, b.transpose(columns, {1, 2, 0})});
-  return b.add(op::Pad{},
-               {b.reshape(b.transpose(sums, {1, 0}), b.concat({planes, image}, 0)), b.ints(crops)});
+  const Value none = b.ints({0, 0});
+  y = b.add(op::Pad{}, {b.reshape(y, b.concat({planes, lengths}, 0)),
+                        b.concat({none, -before, none, image + before - lengths}, 0)});
+  return b.cast(y, x.dtype());
 }
 
 constexpr Operator kTable[] = {

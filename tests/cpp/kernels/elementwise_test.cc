@@ -110,6 +110,27 @@ Ints compute(BinaryKind kind, DType dtype, const Ints& a, const Ints& b) {
   return run(op::Binary{kind}, {integers(dtype, a), integers(dtype, b)}).to_ints();
 }
 
+TEST(Binary, PowerIsWithinOneRoundingOfLibm) {
+  for_each_seed(30, [](Random& r) {
+    const double reach = r.pick({0.01, 0.4, 8.0, 40.0});
+    const Array bases =
+        tabulate({999}, [&](const Ints&) { return std::exp(r.real(-reach, reach)); });
+    const Operands operands = {floats({999}, bases.elements),
+                               r.tensor({999}, DType::Float32, -30, 30)};
+    const Array x(operands[0]), y(operands[1]);
+    EXPECT_TRUE(matches(
+        run(op::Binary{BinaryKind::Pow}, operands),
+        tabulate({999}, [&](const Ints& at) { return static_cast<float>(std::pow(x[at], y[at])); }),
+        2e-45, 1.2e-7));
+  });
+}
+
+TEST(Binary, PowerOfWholeNumbersIsExact) {
+  EXPECT_TRUE(matches(run(op::Binary{BinaryKind::Pow}, {floats({6}, {3, 10, 7, 81, 4095, -3}),
+                                                        floats({6}, {15, 7, 0, 0.25, 2, 3})}),
+                      floats({6}, {14348907, 1e7, 1, 3, 16769025, -27})));
+}
+
 TEST(Binary, IntegersAreExact) {
   using enum BinaryKind;
   using enum DType;
@@ -169,8 +190,8 @@ TEST(Logic, Broadcasts) {
 TEST(Compare, Broadcasts) {
   for_each_seed(150, [](Random& r) {
     const Ints shape = r.shape(r.between(0, 4));
-    const DType dtype =
-        r.pick({DType::Float32, DType::Float32, DType::Float64, DType::Int8, DType::Int64});
+    const DType dtype = r.pick(
+        {DType::Float32, DType::Float32, DType::Float64, DType::Int8, DType::Int32, DType::Int64});
     const auto draw = [&] {
       const Array drawn = tabulate(r.broadcastable_to(shape),
                                    [&](const Ints&) { return r.pick<double>({-1, 0, 2, NAN}); });

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "kernels/tiles.h"
+
+namespace siskin {
+
+using TileComparison = void (*)(CompareKind kind, const Frame& frame, const Tile& tile);
+
+/// Null for the types that have no vector code.
+TileComparison comparison_for(DType dtype);
+
+}  // namespace siskin
