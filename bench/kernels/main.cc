@@ -11,7 +11,6 @@
 #include "kernels/elementwise/vector_loops.h"
 #include "kernels/gemm/dots.h"
 #include "kernels/gemm/shallow.h"
-#include "kernels/gemm/streaming.h"
 #include "run_whole.h"
 #include "xnnpack/dwconv.h"
 
@@ -66,20 +65,20 @@ void compare_products(const char* name, size_t rows, size_t depth, size_t column
       for (size_t layer = 0; layer < layers; ++layer) {
         const gemm::Panels panels{weights.buffer->as<float>() + layer * floats, depth};
         for (size_t n = 0; n < columns; n += width)
-          multiply(panels.from_column(n), panels.data + floats, c.buffer->as<float>() + n);
+          multiply(panels.from_column(n), c.buffer->as<float>() + n);
       }
     };
   };
   compare(name, 2.0 * static_cast<double>(rows * depth * columns * layers), c,
-          over_blocks([=](gemm::Panels b, const float*, float* out) {
+          over_blocks([=](gemm::Panels b, float* out) {
             for (size_t m = 0; m < rows; m += gemm::kRows) {
               xnnpack::gemm(std::min(gemm::kRows, rows - m), width, depth, in + m * depth, depth,
                             b.data, out + m * columns, columns);
             }
           }),
-          over_blocks([=](gemm::Panels b, const float* end, float* out) {
-            if (rows == 1) return gemm::multiply(1, width, in, depth, b, out, columns);
-            gemm::multiply_streaming(rows, width, in, depth, b, end, out, columns);
+          over_blocks([=](gemm::Panels b, float* out) {
+            if (gemm::fetching_pays(rows, columns, depth)) gemm::fetch(b, width);
+            gemm::multiply(rows, width, in, depth, b, out, columns);
           }));
 }
 

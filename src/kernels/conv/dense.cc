@@ -135,6 +135,8 @@ void add_indirect(TaskBuilder& b, const Geometry& g, gemm::Product product,
   b.task.kernel = "indirect gemm";
   const size_t columns = product.columns;
   const size_t channels = g.in_channels / g.groups;
+  const bool fetches =
+      b.packed && g.groups == 1 && gemm::fetching_pays(product.rows, columns, product.depth);
   // A tile's columns go on through several narrow groups, which then share the pointers.
   if (gemm::kColumns % columns == 0) {
     product.batches = 1;
@@ -144,6 +146,8 @@ void add_indirect(TaskBuilder& b, const Geometry& g, gemm::Product product,
       b, product, [=, windows = Windows(b, g)](const Frame& frame, const gemm::Tile& tile) {
         const size_t first_group = tile.batch + tile.column / columns;
         const size_t first_column = tile.column % columns;
+        if (fetches && tile.row == 0)
+          gemm::fetch(panels.matrix(frame, 0).from_column(tile.column), tile.columns);
         windows.visit(frame, tile, [&](size_t rows, xnnpack::Pieces pieces, float* out) {
           pieces.offset += first_group * channels;
           for (size_t done = 0, group = first_group; done < tile.columns;

@@ -4,7 +4,6 @@
 
 #include "kernels/elementwise/chain.h"
 #include "kernels/gemm/shallow.h"
-#include "kernels/gemm/streaming.h"
 
 namespace siskin::gemm {
 namespace {
@@ -19,7 +18,6 @@ constexpr size_t kFewRowsBlockFloats = 6 * 1024;
 constexpr size_t kTileFloats = 2048;
 
 size_t block_columns(const Product& product) {
-  if (product.streams) return 4 * kColumns;
   const size_t floats = product.rows <= kFewRows ? kFewRowsBlockFloats : kBlockFloats;
   // One row or two are done up to four panels at a time.
   const size_t unit = (product.rows - 1) % product.tile_rows < 2 ? 4 * kColumns : kColumns;
@@ -44,8 +42,7 @@ void add_product(TaskBuilder& b, const Product& product,
                  Closure<void(const Frame&, const Tile&)> multiply) {
   const size_t width = block_columns(product);
   const size_t blocks = divide_up(product.columns, width);
-  const size_t item_rows =
-      product.streams || product.rows <= 2 * kRows ? product.rows : product.tile_rows;
+  const size_t item_rows = product.rows <= 2 * kRows ? product.rows : product.tile_rows;
   const size_t items_per_block = divide_up(product.rows, item_rows);
   const size_t tile_results = kTileFloats * (b.epilogue ? 1 : product.weights_per_float);
   const size_t items_per_tile = std::max<size_t>(tile_results / (width * item_rows), 1);
@@ -84,25 +81,20 @@ void add_product(TaskBuilder& b, const Product& product,
 
 void add_plain_product(TaskBuilder& b, Product product, const PanelSource& panels, size_t a_stride,
                        Closure<Factors(size_t batch)> factors_of) {
-  product.streams = b.packed && streaming_pays(product.rows, product.columns, product.depth);
-  const bool shallow = !product.streams && is_shallow(product.depth) && product.rows >= kRows;
+  const bool fetches = b.packed && fetching_pays(product.rows, product.columns, product.depth);
+  const bool shallow = is_shallow(product.depth) && product.rows >= kRows;
   const std::optional<Chain::Simple> simple =
       shallow && b.epilogue ? b.epilogue->as_simple(product.row_stride) : std::nullopt;
   product.finishes = simple.has_value();
-  b.task.kernel = product.streams ? "streaming gemm" : shallow ? "shallow gemm" : "gemm";
+  b.task.kernel = shallow ? "shallow gemm" : "gemm";
   add_product(b, product,
               [=, epilogue = b.epilogue, factors_of = std::move(factors_of)](const Frame& frame,
                                                                              const Tile& tile) {
                 const Factors factors = factors_of(tile.batch);
                 const float* a = frame.in<float>(0) + factors.a_offset + tile.row * a_stride;
-                const Panels matrix = panels.matrix(frame, factors.matrix);
-                const Panels own = matrix.from_column(tile.column);
+                const Panels own = panels.matrix(frame, factors.matrix).from_column(tile.column);
                 const size_t stride = product.row_stride;
-                if (product.streams) {
-                  const float* end = matrix.from_column(round_up(product.columns, kColumns)).data;
-                  return multiply_streaming(tile.rows, tile.columns, a, a_stride, own, end,
-                                            tile.out, stride);
-                }
+                if (fetches && tile.row == 0) fetch(own, tile.columns);
                 const size_t left = shallow ? tile.rows % kRows : tile.rows;
                 const size_t done = tile.rows - left;
                 multiply_shallow(done, tile.columns, a, a_stride, own, tile.out, stride,

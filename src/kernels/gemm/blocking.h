@@ -14,8 +14,6 @@ struct Product {
   /// In the output, in elements.
   size_t batch_stride;
   size_t row_stride;
-  /// Each tile has all the rows, and few columns.
-  bool streams = false;
   /// Whoever multiplies a tile applies the epilogue too.
   bool finishes = false;
   /// The micro-kernel's height, and how many of its weights take the room of a float.

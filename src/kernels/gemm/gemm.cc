@@ -71,6 +71,16 @@ void pack(const Weights& weights, float* packed) {
   pack(weights, packed, 0, divide_up(weights.columns, kColumns));
 }
 
+SISKIN_KERNEL void fetch(Panels b, size_t columns) {
+  constexpr size_t kLine = 64 / sizeof(float);
+  const volatile float* line = b.data;
+  for (auto left = static_cast<size_t>(packed_floats(b.depth, columns) / (4 * kLine)); left > 0;
+       --left, line += 4 * kLine) {
+#pragma unroll
+    for (size_t i = 0; i < 4; ++i) static_cast<void>(line[i * kLine]);
+  }
+}
+
 void multiply(size_t rows, size_t columns, const float* a, size_t a_stride, Panels b, float* c,
               size_t c_stride) {
   if (b.depth == 0) {

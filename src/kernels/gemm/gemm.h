@@ -50,6 +50,14 @@ inline size_t next_tile_rows(size_t left) { return left == 8 ? 4 : left < kRows 
 void multiply(size_t rows, size_t columns, const float* a, size_t a_stride, Panels b, float* c,
               size_t c_stride);
 
+/// Brings the panels of these columns into the cache. A tile has so many instructions for each line
+/// of weights that few of its loads are under way at once, and WebAssembly has no prefetch.
+void fetch(Panels b, size_t columns);
+/// Weights this large likely come from main memory. Tiles of fewer rows keep it busy by themselves.
+inline bool fetching_pays(size_t rows, size_t columns, size_t depth) {
+  return rows > 4 && uint64_t{depth} * columns >= 64 * 1024;
+}
+
 /// How long `multiply` takes, for `TaskBuilder::parallel`.
 inline double nanoseconds(double multiply_adds) { return multiply_adds / 30; }
 

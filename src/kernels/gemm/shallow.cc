@@ -1,6 +1,5 @@
 #include "kernels/gemm/shallow.h"
 
-#include "kernels/gemm/tile.h"
 #include "kernels/simd_memory.h"
 
 // With few input channels, a second pass for the residual and the activation takes a fifth of the
@@ -19,13 +18,40 @@ struct Strip {
   const float* residual;
 };
 
+/// Starts from a panel's bias and adds every step of the depth, in a tile of XNNPACK's shape.
+template <size_t kHeight, size_t kVectors>
+SISKIN_INLINE void accumulate(F32 (&sums)[kHeight][kVectors], const float* a, size_t a_stride,
+                              Panels b) {
+  const float* w = b.data;
+#pragma unroll
+  for (auto& row : sums) {
+#pragma unroll
+    for (size_t i = 0; i < kVectors; ++i) row[i] = load(w + i * kLanes);
+  }
+  const float* const end = a + b.depth;
+  do {
+    w += kColumns;
+    F32 weights[kVectors];
+#pragma unroll
+    for (size_t i = 0; i < kVectors; ++i) weights[i] = load(w + i * kLanes);
+    const float* from = a;
+#pragma unroll
+    for (auto& row : sums) {
+      const F32 x = splat(*from);
+#pragma unroll
+      for (size_t i = 0; i < kVectors; ++i) row[i] = in_order(multiply_add(x, weights[i], row[i]));
+      from += a_stride;
+    }
+  } while (++a != end);
+}
+
 /// `kRows` rows, from `column` up to `end`. Only the last vector may be partial.
 template <size_t kVectors>
 [[gnu::flatten]] SISKIN_KERNEL void multiply_strip(const Strip& s, const Panels& b, size_t column,
                                                    size_t end, const Finish& finish) {
   for (; column < end; column += kColumns) {
     F32 sums[kRows][kVectors];
-    accumulate(sums, s.a, s.a_stride, b.from_column(column), [] {});
+    accumulate(sums, s.a, s.a_stride, b.from_column(column));
     const size_t stride = s.c_stride;
     const auto update = [&](auto f) {
 #pragma unroll
