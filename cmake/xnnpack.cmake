@@ -1,25 +1,16 @@
 # The XNNPACK micro-kernels that src/kernels/xnnpack calls. None of its operators is built.
 if(SISKIN_SIMD STREQUAL relaxed)
-  set(microkernels
-    f32-gemm/gen/f32-gemm-1x8-wasmrelaxedsimd-fma-loadsplat.c
-    f32-gemm/gen/f32-gemm-4x8-wasmrelaxedsimd-fma-loadsplat.c
-    f32-gemm/gen/f32-gemm-5x8-wasmrelaxedsimd-fma-loadsplat.c
-    f32-gemm/gen/f32-gemm-6x8-wasmrelaxedsimd-fma-loadsplat.c
-    f32-igemm/gen/f32-igemm-1x8-wasmrelaxedsimd-fma-loadsplat.c
-    f32-igemm/gen/f32-igemm-4x8-wasmrelaxedsimd-fma-loadsplat.c
-    f32-igemm/gen/f32-igemm-5x8-wasmrelaxedsimd-fma-loadsplat.c
-    f32-igemm/gen/f32-igemm-6x8-wasmrelaxedsimd-fma-loadsplat.c)
+  set(heights 1 4 6)
+  set(variant wasmrelaxedsimd-fma)
 else()
-  set(microkernels
-    f32-gemm/gen/f32-gemm-1x8-wasmsimd-loadsplat.c
-    f32-gemm/gen/f32-gemm-4x8-wasmsimd-loadsplat.c
-    f32-gemm/gen/f32-gemm-5x8-wasmsimd-loadsplat.c
-    f32-gemm/gen/f32-gemm-6x8-wasmsimd-loadsplat.c
-    f32-igemm/gen/f32-igemm-1x8-wasmsimd-loadsplat.c
-    f32-igemm/gen/f32-igemm-4x8-wasmsimd-loadsplat.c
-    f32-igemm/gen/f32-igemm-5x8-wasmsimd-loadsplat.c
-    f32-igemm/gen/f32-igemm-6x8-wasmsimd-loadsplat.c)
+  set(heights 1 4 5)
+  set(variant wasmsimd)
 endif()
+foreach(kind gemm igemm)
+  foreach(height ${heights})
+    list(APPEND microkernels f32-${kind}/gen/f32-${kind}-${height}x8-${variant}-loadsplat.c)
+  endforeach()
+endforeach()
 
 set(folder ${SISKIN_SOURCES}/xnnpack)
 list(TRANSFORM microkernels PREPEND ${folder}/src/)

@@ -24,14 +24,17 @@ async function emit(name, content, mode = 0o644) {
 // esbuild would resolve this import, and minifying would drop the comments that bundlers read.
 const INLINE_IMPORT = /import\((\/\* @vite-ignore \*\/[^`]+`\.\/inline\/\$\{)name(\}\.js`)\)/;
 
+/** Leaves a module out of a bundle, which imports it from `path` instead.
+ * @param {RegExp} filter @param {string} path @returns {import('esbuild').Plugin} */
+const importAs = (filter, path) => ({
+  name: `import-as-${path}`,
+  setup: (build) => build.onResolve({ filter }, () => ({ path, external: true })),
+});
+
 /** @type {import('esbuild').Plugin} */
 const keepForUsersBundlers = {
   name: 'keep-for-users-bundlers',
   setup(build) {
-    build.onResolve({ filter: /\/engine\/index\.ts$/ }, () => ({
-      path: './siskin-worker.js',
-      external: true,
-    }));
     build.onLoad({ filter: /client[\\/]files\.ts$/ }, async ({ path }) => ({
       contents: (await readFile(path, 'utf8')).replace(INLINE_IMPORT, 'INLINE_IMPORT(name)'),
       loader: 'ts',
@@ -71,56 +74,27 @@ const worker = await bundle('engine/index.ts', {
 await emit('siskin-worker.js', worker);
 await emit('inline/worker.js', `export default ${JSON.stringify(worker)};\n`);
 
-const plugins = [keepForUsersBundlers];
+const plugins = [importAs(/\/engine\/index\.ts$/, './siskin-worker.js'), keepForUsersBundlers];
 await emit('index.js', await bundle('browser.ts', { plugins }));
 const forNode = /** @type {const} */ ({ plugins, platform: 'node', minify: false });
 await emit('node.js', await bundle('node/index.ts', forNode));
 
-/** @type {import('esbuild').Plugin} */
-const useNodeEntry = {
-  name: 'use-node-entry',
-  setup(build) {
-    build.onResolve({ filter: /\/node\/index\.ts$/ }, () => ({
-      path: './node.js',
-      external: true,
-    }));
-  },
-};
-const program = await bundle('cli/main.ts', { ...forNode, plugins: [...plugins, useNodeEntry] });
+const cliPlugins = [...plugins, importAs(/\/node\/index\.ts$/, './node.js')];
+const program = await bundle('cli/main.ts', { ...forNode, plugins: cliPlugins });
 await emit('cli.js', `#!/usr/bin/env node\n${program}`, 0o755);
-
-// The other entries share the main one's engines and its error class.
-for (const { suffix, path } of [
-  { suffix: '', path: './index.js' },
-  { suffix: '-node', path: './node.js' },
-]) {
-  /** @type {import('esbuild').Plugin} */
-  const useMainEntry = {
-    name: 'use-main-entry',
-    setup: (build) =>
-      build.onResolve({ filter: /\/browser\.ts$/ }, () => ({ path, external: true })),
-  };
-  for (const entry of ['ort', 'image']) {
-    await emit(
-      `${entry}${suffix}.js`,
-      await bundle(`${entry}/index.ts`, { plugins: [useMainEntry] }),
-    );
-  }
-}
 await emit('node-worker.js', await bundle('node/worker.ts', forNode));
 
-/** The builder shares the main entry, and with it the compiled engine.
- * @param {string} path @returns {import('esbuild').Plugin} */
-const mainEntryAt = (path) => ({
-  name: 'main-entry',
-  setup: (build) => build.onResolve({ filter: /\/browser\.ts$/ }, () => ({ path, external: true })),
-});
-for (const [file, main] of /** @type {const} */ ([
-  ['builder.js', './index.js'],
-  ['node-builder.js', './node.js'],
-])) {
-  const options = { plugins: [...plugins, mainEntryAt(main)], lineLimit: 200 };
-  await emit(file, await bundle('builder/index.ts', options));
+// The other entries share the main one's engines and its error class.
+for (const { main, suffix, builder } of [
+  { main: './index.js', suffix: '', builder: 'builder.js' },
+  { main: './node.js', suffix: '-node', builder: 'node-builder.js' },
+]) {
+  const useMain = importAs(/\/browser\.ts$/, main);
+  for (const entry of ['ort', 'image']) {
+    await emit(`${entry}${suffix}.js`, await bundle(`${entry}/index.ts`, { plugins: [useMain] }));
+  }
+  const options = { plugins: [...plugins, useMain], lineLimit: 200 };
+  await emit(builder, await bundle('builder/index.ts', options));
 }
 
 for (const { name, file, folder } of [

@@ -83,7 +83,7 @@ test.each([
       2,
     ),
   ]),
-])('$op agrees with ONNX Runtime (case %#)', async (each) => {
+])('$op agrees with ONNX Runtime (case $#)', async (each) => {
   const [actual, expected] = [await runOperator(each), await runOnOracle(each)];
   expect(
     outputsDifference({ ...actual }, { ...expected }, { rtol: 1e-4, atol: 1e-6 }),

@@ -119,7 +119,7 @@ describe.each(Object.entries(DECLARATIONS))('with %s declared', (declared, decla
     }),
   );
 
-  test.each(cases)('$op-$opset agrees with ONNX Runtime (case %#)', async (each) => {
+  test.each(cases)('$op-$opset agrees with ONNX Runtime (case $#)', async (each) => {
     const names = each.operands.map((operand, i) => (operand ? `x${i}` : ''));
     const given = names.map((name, i) => [name, each.operands[i]]).filter(([name]) => name);
     const results = Array.from({ length: each.results }, (_, i) => `y${i}`);

@@ -128,6 +128,7 @@ const CASES = [
   ['Col2Im', [data(1, 16, 1500), ints(6010), ints(16)], { strides: [4], pads: [3, 0] }],
   ['Col2Im', [data(1, 18, 78 * 68), ints(80, 70), ints(3, 3)]],
   ['Col2Im', [data(2, 24, 24), ints(3, 7, 6), ints(2, 2, 3)], { strides: [1, 2, 1] }],
+  ['Col2Im', [data(1, 2, 1), ints(1), ints(2)], { strides: [10], pads: [5, 0] }],
   ['Det', [data(2, 3, 7, 7)]],
   ['Det', [data(2, 14, 14)]],
   ['Pow', [within(0, 9, 999), within(-9, 9, 999)]],
@@ -163,7 +164,7 @@ const CASES = [
   constants: i % 2 === 0,
 }));
 
-test.each(CASES)('$op agrees with ONNX Runtime (case %#)', async (single) => {
+test.each(CASES)('$op agrees with ONNX Runtime (case $#)', async (single) => {
   const actual = await runOperator(single, { threads: 2 });
   const tolerance = { rtol: 1e-4, atol: 2e-5 };
   expect(outputsDifference(actual, await runOnOracle(single), tolerance)).toBeUndefined();

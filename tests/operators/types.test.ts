@@ -64,7 +64,7 @@ const CASES = [
 
 const widened = (x) => (x?.dtype === 'float32' ? doubles(x.shape, x.data) : x);
 
-test.each(CASES)('$op of float64 agrees with ONNX Runtime in float32 (case %#)', async (single) => {
+test.each(CASES)('$op of float64 agrees with ONNX Runtime in float32 (case $#)', async (single) => {
   const expected = (await runOnOracle(single)).map(widened);
   for (const constants of [false, true]) {
     const actual = await runOperator({

@@ -1,9 +1,8 @@
-import { aborted, orAbort } from '../client/abort.ts';
+import { orAbort } from '../client/abort.ts';
 import type { Connection } from '../client/connection.ts';
-import { leaseEngine } from '../client/engines.ts';
 import type { Platform } from '../client/platform.ts';
 import { hostOf } from './custom-operators.ts';
-import { classOf } from './describe.ts';
+import { leaseFor } from './lease.ts';
 import { LoadedModel } from './model.ts';
 import { checkOptions, LOAD_OPTIONS } from './options.ts';
 import { sendFile } from './send-file.ts';
@@ -32,11 +31,10 @@ export async function loadModel(
   options: LoadOptions = {},
 ): Promise<Model> {
   checkOptions(options, LOAD_OPTIONS);
-  const { worker = platform.isMainThread, wasm, signal } = options;
-  if (signal?.aborted) throw aborted(signal);
+  const { signal } = options;
 
   // The engine and its threads start while the file arrives.
-  const lease = leaseEngine(platform, classOf(wasm) === 'URL' ? `${wasm}` : wasm, worker);
+  const lease = leaseFor(platform, options);
   const reading = readSource(platform, source, options);
   let { release: free } = lease;
   try {

@@ -1,8 +1,7 @@
-import { aborted, orAbort } from '../client/abort.ts';
-import { leaseEngine } from '../client/engines.ts';
+import { orAbort } from '../client/abort.ts';
 import type { Platform } from '../client/platform.ts';
 import type { Results } from '../engine/protocol.ts';
-import { classOf } from './describe.ts';
+import { leaseFor } from './lease.ts';
 import { sendFile } from './send-file.ts';
 import { readSource } from './source.ts';
 import type { LoadOptions, ModelSource } from './types.ts';
@@ -16,9 +15,8 @@ export async function processFile<
   options: LoadOptions,
   task: Task,
 ): Promise<Results[Task['op']]> {
-  const { worker = platform.isMainThread, wasm, signal } = options;
-  if (signal?.aborted) throw aborted(signal);
-  const lease = leaseEngine(platform, classOf(wasm) === 'URL' ? `${wasm}` : wasm, worker);
+  const { signal } = options;
+  const lease = leaseFor(platform, options);
   let forget: (() => void) | undefined;
   try {
     const starting = Promise.all([lease.connection, readSource(platform, source, options)]);

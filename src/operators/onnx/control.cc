@@ -1,4 +1,3 @@
-
 #include "base/error.h"
 #include "operators/formulas.h"
 #include "operators/loops.h"

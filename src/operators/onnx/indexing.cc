@@ -73,7 +73,7 @@ Value eye_like(Builder& b, BoundNode& node) {
   if (x.rank().value_or(2) != 2) invalid_model("{} is not a matrix", {to_string(x.type())});
   return b.cast(
       b.equal(coordinates(b, x, -1), diagonal_columns(b, x, b.integer(node.integer("k", 0)))),
-      node.has("dtype") ? node.dtype("dtype") : x.dtype());
+      node.dtype("dtype", x.dtype()));
 }
 
 constexpr Operator kTable[] = {

@@ -80,8 +80,9 @@ Value columns_to_image(Builder& b, BoundNode& node) {
   };
   const Value before = each(&SpatialAxis::pad_before);
   const Value strides = each(&SpatialAxis::stride);
-  const Value starts =
-      image + before + each(&SpatialAxis::pad_after) - (taps - 1) * each(&SpatialAxis::dilation);
+  const Value after = each(&SpatialAxis::pad_after);
+  const Value padded = image + before + after;
+  const Value starts = padded - (taps - 1) * each(&SpatialAxis::dilation);
   const Value frames = (b.clamp(starts, 0, INFINITY) + strides - 1) / strides;
   const Value planes = b.concat({b.dim_of(x, 0), b.dim_of(x, 1) / product_of(b, taps)}, 0);
   // This checks that the columns are as many as the frames.
@@ -89,17 +90,19 @@ Value columns_to_image(Builder& b, BoundNode& node) {
   if (!is_float(x.dtype())) y = b.cast(y, DType::Int64);
   Value lengths = b.ints({});
   for (int64_t i = 0; i < *count; ++i) {
-    const auto after = [&](Value list) { return product_of(b, b.slice(list, 0, i + 1, *count)); };
+    const auto later = [&](Value list) { return product_of(b, b.slice(list, 0, i + 1, *count)); };
     const Values shape{product_of(b, planes), b.slice(taps, 0, i, i + 1),
-                       after(taps) * product_of(b, lengths), b.slice(frames, 0, i, i + 1),
-                       after(frames)};
+                       later(taps) * product_of(b, lengths), b.slice(frames, 0, i, i + 1),
+                       later(frames)};
     const SpatialAxis& axis = axes[static_cast<size_t>(i)];
     y = b.add(op::OverlapAdd{axis.stride, axis.dilation}, {b.reshape(y, b.concat(shape, 0))});
     lengths = b.concat({lengths, b.dim_of(y, 2)}, 0);
   }
-  const Value none = b.ints({0, 0});
-  y = b.add(op::Pad{}, {b.reshape(y, b.concat({planes, lengths}, 0)),
-                        b.concat({none, -before, none, image + before - lengths}, 0)});
+  const auto pad = [&](Value sums, Value front, Value back) {
+    return b.add(op::Pad{}, {sums, b.concat({b.ints({0, 0}), front, b.ints({0, 0}), back}, 0)});
+  };
+  y = b.reshape(y, b.concat({planes, lengths}, 0));
+  y = pad(pad(y, b.ints(Ints(axes.size())), padded - lengths), -before, -after);
   return b.cast(y, x.dtype());
 }
 
