@@ -13,6 +13,8 @@ namespace {
 /// larger, such as a big tensor of zeros, is cheaper to make in each run than to keep.
 constexpr double kMostGrowth = 4;
 constexpr double kSmallBytes = 64 * 1024;
+/// A causal mask for 512 tokens.
+constexpr double kSmallMaskBytes = 512 * 512;
 constexpr double kSpareBytes = 64 * 1024 * 1024;
 constexpr double kSpareNanoseconds = 1e9;
 constexpr double kNanosecondsPerByte = 100;
@@ -51,8 +53,8 @@ bool ConstantFolder::can_afford(const Node& node, const Types& results) {
     if (!type.sizes()) return false;
     written += bytes_of(type);
   }
-  if (written > std::max(kSmallBytes, kMostGrowth * read) || written - freed > growth_left_)
-    return false;
+  const double small = node.op() == Op::Compare ? kSmallMaskBytes : kSmallBytes;
+  if (written > std::max(small, kMostGrowth * read) || written - freed > growth_left_) return false;
   growth_left_ -= written - freed;
   return true;
 }

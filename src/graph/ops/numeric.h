@@ -12,12 +12,12 @@ struct Cumulative {
   SISKIN_OP(Cumulative, product, exclusive, reverse)
 };
 
-/// (x[A, taps, B, frames, C]) gives y[A, B, length, C], where each tap of each frame is added at
-/// frame * stride + tap * dilation. The length just holds them all. For wide floats and int64.
+/// (x[A, taps..., frames...]) gives y[A, lengths...]. On each axis, a tap of a frame is added at
+/// frame * stride + tap * dilation, and the length just holds them all. For wide floats and int64.
 struct OverlapAdd {
-  int64_t stride = 1;
-  int64_t dilation = 1;
-  SISKIN_OP(OverlapAdd, stride, dilation)
+  Ints strides = {};
+  Ints dilations = {};
+  SISKIN_OP(OverlapAdd, strides, dilations)
 };
 
 /// (x[..., 1 or 2], axis, length?) is the discrete Fourier transform of any length along an axis

@@ -39,17 +39,23 @@ Types cumulative(const Call& call) {
 Types overlap_add(const Call& call) {
   const Type& x = call.input(0);
   if (x.dtype != DType::Int64) expect_wide_floats(x);
-  const auto [stride, dilation] = call.attrs<op::OverlapAdd>();
-  if (std::min(stride, dilation) < 1 || std::max(stride, dilation) > kMaxTensorBytes)
-    invalid_model("frames cannot have the stride {} and the dilation {}", {stride, dilation});
-  const Shape shape = shape_of_rank(x, 5, "the frames");
-  const Dim taps = shape[1];
-  const Dim frames = shape[3];
-  const Dim length = taps == 0 || frames == 0 ? 0
+  const auto& [strides, dilations] = call.attrs<op::OverlapAdd>();
+  const size_t count = strides.size();
+  if (count == 0 || dilations.size() != count) invalid_model("frames need strides and dilations");
+  const Shape shape = shape_of_rank(x, 1 + 2 * count, "the frames");
+  Shape result{shape[0]};
+  for (size_t i = 0; i < count; ++i) {
+    const auto [least, most] = std::minmax(strides[i], dilations[i]);
+    if (least < 1 || most > kMaxTensorBytes)
+      invalid_model("frames have the stride {} and the dilation {}", {strides[i], dilations[i]});
+    const Dim taps = shape[1 + i];
+    const Dim frames = shape[1 + count + i];
+    result.push_back(taps == 0 || frames == 0 ? 0
                      : taps.known() && frames.known()
-                         ? (frames - 1) * stride + (taps - 1) * dilation + 1
-                         : Dim::unknown();
-  return one(Type(x.dtype, Shape{shape[0], shape[2], length, shape[4]}));
+                         ? (frames - 1) * strides[i] + (taps - 1) * dilations[i] + 1
+                         : Dim::unknown());
+  }
+  return one(Type(x.dtype, result));
 }
 
 Types fft(const Call& call) {

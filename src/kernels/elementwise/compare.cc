@@ -1,6 +1,7 @@
 #include "kernels/elementwise/compare.h"
 
 #include <algorithm>
+#include <functional>
 
 #include "kernels/elementwise/tile_row.h"
 #include "kernels/simd_memory.h"
@@ -28,34 +29,38 @@ SISKIN_INLINE v128_t test_step(const T* a, const T* b, Test test) {
                                                 wasm_i16x8_narrow_i32x4(four(8), four(12))));
 }
 
-template <class T>
-SISKIN_KERNEL void compare_tile(CompareKind kind, const Frame& frame, const Tile& tile) {
-  const auto by_kind = [kind](auto use) {
-    return kind == CompareKind::Equal  ? use([](auto x, auto y) { return x == y; })
-           : kind == CompareKind::Less ? use([](auto x, auto y) { return x < y; })
-                                       : use([](auto x, auto y) { return x <= y; });
-  };
+template <class T, class Test>
+SISKIN_KERNEL void compare_tile(const Frame& frame, const Tile& tile) {
   const size_t columns = tile.columns.size;
   for (size_t row = 0; row < tile.rows.size; ++row) {
     bool* const out = frame.out<bool>() + tile.start[0] + row * tile.rows.strides[0];
     const TileRow<T, kStep> a(frame, tile, 0, row);
     const TileRow<T, kStep> b(frame, tile, 1, row);
-    for (size_t at = 0; columns < kStep && at < columns; ++at)
-      out[at] = by_kind([&](auto test) { return test(*a.from(at), *b.from(at)); });
+    if (columns < kStep) {
+      for (size_t at = 0; at < columns; ++at) out[at] = Test()(*a.from(at), *b.from(at));
+      continue;
+    }
     // The last step overlaps the one before it.
-    for (size_t next = 0; columns >= kStep && next < columns; next += kStep) {
+    for (size_t next = 0; next < columns; next += kStep) {
       const size_t at = std::min(next, columns - kStep);
-      write(out + at, by_kind([&](auto test) { return test_step(a.from(at), b.from(at), test); }));
+      write(out + at, test_step(a.from(at), b.from(at), Test()));
     }
   }
 }
 
+template <class T>
+TileComparison comparison_of(CompareKind kind) {
+  return kind == CompareKind::Equal  ? compare_tile<T, std::equal_to<>>
+         : kind == CompareKind::Less ? compare_tile<T, std::less<>>
+                                     : compare_tile<T, std::less_equal<>>;
+}
+
 }  // namespace
 
-TileComparison comparison_for(DType dtype) {
-  return dtype == DType::Float32 ? compare_tile<float>
-         : dtype == DType::Int32 ? compare_tile<int32_t>
-         : dtype == DType::Int64 ? compare_tile<int64_t>
+TileComparison comparison_for(CompareKind kind, DType dtype) {
+  return dtype == DType::Float32 ? comparison_of<float>(kind)
+         : dtype == DType::Int32 ? comparison_of<int32_t>(kind)
+         : dtype == DType::Int64 ? comparison_of<int64_t>(kind)
                                  : nullptr;
 }
 

@@ -4,9 +4,9 @@
 
 namespace siskin {
 
-using TileComparison = void (*)(CompareKind kind, const Frame& frame, const Tile& tile);
+using TileComparison = void (*)(const Frame& frame, const Tile& tile);
 
 /// Null for the types that have no vector code.
-TileComparison comparison_for(DType dtype);
+TileComparison comparison_for(CompareKind kind, DType dtype);
 
 }  // namespace siskin

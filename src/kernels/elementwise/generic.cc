@@ -136,11 +136,11 @@ SISKIN_KERNEL void combine_booleans(const Operation& operation, const Frame& fra
   const DType dtype = operation.dtype;
   b.task.flops = static_cast<double>(b.output_count());
   const LoopAxes loop = broadcast_loop(b);
-  if (const TileComparison compare = b.op() == Op::Compare ? comparison_for(dtype) : nullptr) {
+  if (const TileComparison compare =
+          b.op() == Op::Compare ? comparison_for(operation.compare, dtype) : nullptr) {
     b.task.kernel = "compare";
-    return for_each_tile(b, Tiling(loop), 0.2, [=](const Frame& frame, const Tile& tile) {
-      compare(operation.compare, frame, tile);
-    });
+    return for_each_tile(b, Tiling(loop), 0.2,
+                         [=](const Frame& frame, const Tile& tile) { compare(frame, tile); });
   }
   const bool floats = is_float(dtype);
   const bool logical =

@@ -31,8 +31,17 @@ void narrow(std::byte* data, size_t first, std::span<const Wide> from) {
 /// For the operations that have vector instructions.
 template <class T, class Operation>
 void combine_vectors(std::span<T> a, const T* b, Operation operation) {
-  SISKIN_VECTORIZE
-  for (size_t i = 0; i < a.size(); ++i) a[i] = static_cast<T>(operation(a[i], b[i]));
+  using Lane = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
+  using Pair = Lane __attribute__((vector_size(16)));
+  constexpr size_t kStep = 8;
+  T* x = a.data();
+  for (size_t left = a.size() / kStep; left > 0; --left, x += kStep, b += kStep) {
+#pragma unroll
+    for (size_t i = 0; i < kStep; i += 2)
+      simd::write(x + i, operation(simd::read<Pair>(x + i), simd::read<Pair>(b + i)));
+  }
+  for (size_t i = 0; i < a.size() % kStep; ++i)
+    x[i] = static_cast<T>(operation(static_cast<Lane>(x[i]), static_cast<Lane>(b[i])));
 }
 
 uint64_t power(uint64_t base, uint64_t exponent, bool is_signed) {
@@ -134,8 +143,8 @@ void combine_blocks(BinaryKind kind, DType dtype, std::span<int64_t> a, const in
   };
   // clang-format off
   switch (kind) {
-    case Add:       return combine_vectors(a, b, std::plus<U>());
-    case Sub:       return combine_vectors(a, b, std::minus<U>());
+    case Add:       return combine_vectors(a, b, std::plus());
+    case Sub:       return combine_vectors(a, b, std::minus());
     case Mul:       return each([](U x, U y) { return x * y; });
     case And:       return each([](U x, U y) { return x & y; });
     case Or:        return each([](U x, U y) { return x | y; });

@@ -18,13 +18,24 @@ SISKIN_KERNEL void add_lines(const float* a, const float* lines, size_t stride, 
 #pragma unroll
   for (size_t k = 0; k < kCount; ++k) factors[k] = splat(a[k]);
   size_t n = 0;
-  for (; n + kLanes <= columns; n += kLanes) {
-    F32 sum = load(c + n);
+  const auto add_vectors = [&]<size_t kVectors> {
+    for (; n + kVectors * kLanes <= columns; n += kVectors * kLanes) {
+      F32 sums[kVectors];
 #pragma unroll
-    for (size_t k = 0; k < kCount; ++k)
-      sum = multiply_add(load(lines + k * stride + n), factors[k], sum);
-    store(c + n, sum);
-  }
+      for (size_t i = 0; i < kVectors; ++i) sums[i] = load(c + n + i * kLanes);
+      const float* line = lines + n;
+#pragma unroll
+      for (size_t k = 0; k < kCount; ++k, line += stride) {
+#pragma unroll
+        for (size_t i = 0; i < kVectors; ++i)
+          sums[i] = in_order(multiply_add(load(line + i * kLanes), factors[k], sums[i]));
+      }
+#pragma unroll
+      for (size_t i = 0; i < kVectors; ++i) store(c + n + i * kLanes, sums[i]);
+    }
+  };
+  add_vectors.template operator()<4>();
+  add_vectors.template operator()<1>();
   for (; n < columns; ++n) {
     for (size_t k = 0; k < kCount; ++k) c[n] += a[k] * lines[k * stride + n];
   }

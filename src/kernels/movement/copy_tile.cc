@@ -74,7 +74,12 @@ SISKIN_KERNEL void fill_rows(std::byte* to, const std::byte* from, LoopAxis rows
     const auto value =
         (I32)wasm_i8x16_swizzle(read<v128_t>(from + row * rows.strides[1]), (v128_t)pattern);
     std::byte* const line = to + row * rows.strides[0];
-    for (size_t at = 0; at + 16 < size; at += 16) write(line + at, value);
+    size_t at = 0;
+    for (; at + 64 < size; at += 64) {
+#pragma unroll
+      for (size_t i = 0; i < 64; i += 16) write(line + at + i, value);
+    }
+    for (; at + 16 < size; at += 16) write(line + at, value);
     write(line + size - 16, value);
   }
 }

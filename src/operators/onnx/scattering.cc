@@ -65,45 +65,32 @@ Value max_unpool(Builder& b, BoundNode& node) {
   return b.reshape(b.add(op::ScatterElements{}, flat), shape);
 }
 
-/// One axis at a time, from [planes, taps..., frames...] to [planes, sizes...].
 Value columns_to_image(Builder& b, BoundNode& node) {
   const Value x = node.input(0);
-  const Value image = node.input(1);
   const Value taps = node.input(2);
-  const std::optional<int64_t> count = image.type().count();
+  const std::optional<int64_t> count = node.input(1).type().count();
   if (!count) node.lacks("an image_shape of unknown length");
-  const std::vector<SpatialAxis> axes = spatial_axes(node, *count);
-  const auto each = [&](int64_t SpatialAxis::* field) {
-    Ints list;
-    for (const SpatialAxis& axis : axes) list.push_back(axis.*field);
-    return b.ints(list);
-  };
-  const Value before = each(&SpatialAxis::pad_before);
-  const Value strides = each(&SpatialAxis::stride);
-  const Value after = each(&SpatialAxis::pad_after);
-  const Value padded = image + before + after;
-  const Value starts = padded - (taps - 1) * each(&SpatialAxis::dilation);
-  const Value frames = (b.clamp(starts, 0, INFINITY) + strides - 1) / strides;
-  const Value planes = b.concat({b.dim_of(x, 0), b.dim_of(x, 1) / product_of(b, taps)}, 0);
-  // This checks that the columns are as many as the frames.
-  Value y = b.reshape(x, b.concat({planes, taps, product_of(b, frames)}, 0));
-  if (!is_float(x.dtype())) y = b.cast(y, DType::Int64);
-  Value lengths = b.ints({});
-  for (int64_t i = 0; i < *count; ++i) {
-    const auto later = [&](Value list) { return product_of(b, b.slice(list, 0, i + 1, *count)); };
-    const Values shape{product_of(b, planes), b.slice(taps, 0, i, i + 1),
-                       later(taps) * product_of(b, lengths), b.slice(frames, 0, i, i + 1),
-                       later(frames)};
-    const SpatialAxis& axis = axes[static_cast<size_t>(i)];
-    y = b.add(op::OverlapAdd{axis.stride, axis.dilation}, {b.reshape(y, b.concat(shape, 0))});
-    lengths = b.concat({lengths, b.dim_of(y, 2)}, 0);
+  op::OverlapAdd overlap;
+  Ints before;
+  Ints after;
+  for (const SpatialAxis& axis : spatial_axes(node, *count)) {
+    overlap.strides.push_back(axis.stride);
+    overlap.dilations.push_back(axis.dilation);
+    before.push_back(axis.pad_before);
+    after.push_back(axis.pad_after);
   }
+  const Value padded = node.input(1) + b.ints(before) + b.ints(after);
+  const Value starts = b.clamp(padded - (taps - 1) * b.ints(overlap.dilations), 0, INFINITY);
+  const Value frames = (starts + b.ints(overlap.strides) - 1) / b.ints(overlap.strides);
+  const Value planes = b.concat({b.dim_of(x, 0), b.dim_of(x, 1) / product_of(b, taps)}, 0);
+  const Value columns = b.reshape(x, b.concat({product_of(b, planes), taps, frames}, 0));
+  Value y = b.add(overlap, {is_float(x.dtype()) ? columns : b.cast(columns, DType::Int64)});
   const auto pad = [&](Value sums, Value front, Value back) {
-    return b.add(op::Pad{}, {sums, b.concat({b.ints({0, 0}), front, b.ints({0, 0}), back}, 0)});
+    return b.add(op::Pad{}, {sums, b.concat({b.ints({0}), front, b.ints({0}), back}, 0)});
   };
-  y = b.reshape(y, b.concat({planes, lengths}, 0));
-  y = pad(pad(y, b.ints(Ints(axes.size())), padded - lengths), -before, -after);
-  return b.cast(y, x.dtype());
+  y = pad(y, b.ints(Ints(before.size())), padded - dims_of(b, y, 1));
+  y = pad(y, -b.ints(before), -b.ints(after));
+  return b.cast(b.reshape(y, b.concat({planes, node.input(1)}, 0)), x.dtype());
 }
 
 constexpr Operator kTable[] = {
