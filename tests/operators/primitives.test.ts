@@ -166,7 +166,8 @@ const CASES = [
 
 test.each(CASES)('$op agrees with ONNX Runtime (case $#)', async (single) => {
   const actual = await runOperator(single, { threads: 2 });
-  const tolerance = { rtol: 1e-4, atol: 2e-5 };
+  // ONNX Runtime's transform leaves over 2e-5 in imaginary parts that are exactly 0.
+  const tolerance = { rtol: 1e-4, atol: single.op === 'STFT' ? 1e-4 : 2e-5 };
   expect(outputsDifference(actual, await runOnOracle(single), tolerance)).toBeUndefined();
 });
 
