@@ -45,13 +45,15 @@ SISKIN_INLINE void add_chunk(I32 (&sums)[kPlaces][2], const std::byte* digits, c
                              v128_t mask) {
   constexpr size_t kBytes = kDigitBytes<kBits>;
   constexpr size_t kFields = 8 * kBytes / kBits;
+  v128_t loaded[2];
 #pragma unroll
   for (size_t step = 0; step < kChunk * kBytes / 4; ++step) {
     v128_t codes[2];
 #pragma unroll
     for (size_t half = 0; half < 2; ++half) {
-      const auto word = read<v128_t>(words + step / kFields * kColumns + half * kLanes);
-      codes[half] = wasm_u16x8_shr(word, step % kFields * kBits);
+      if (step % kFields == 0)
+        loaded[half] = read<v128_t>(words + step / kFields * kColumns + half * kLanes);
+      codes[half] = wasm_u16x8_shr(loaded[half], step % kFields * kBits);
       if (kBytes == 1 || step % kFields + 1 < kFields) codes[half] &= mask;
     }
 #pragma unroll

@@ -51,13 +51,14 @@ void multiply_unpacked(const float* a, const Weights& b, float* c) {
     return;
   }
   for (size_t n = 0; n < b.columns; ++n) c[n] = b.bias ? b.bias[n] : 0;
-  for (size_t k = 0; k < b.depth;) {
-    const size_t left = b.depth - k;
-    const size_t count = left >= 8 ? 8 : left >= 4 ? 4 : 1;
+  // From the last line back: the weights have just been written, so their end is still in the
+  // cache.
+  for (size_t k = b.depth; k > 0;) {
+    const size_t count = k >= 8 ? 8 : k >= 4 ? 4 : 1;
+    k -= count;
     (count == 8   ? add_lines<8>
      : count == 4 ? add_lines<4>
                   : add_lines<1>)(a + k, b.data + k * b.depth_stride, b.depth_stride, b.columns, c);
-    k += count;
   }
 }
 
