@@ -8,8 +8,9 @@ find_path(simde_include simde/wasm/simd128.h REQUIRED)
 include_directories(SYSTEM cmake/native ${simde_include})
 
 # The tests and the fuzzer link the same objects. Coverage of the kernels would only slow both.
-set(compiler_flags -fsanitize=fuzzer-no-link)
-set(runtime_flags -fsanitize=fuzzer-no-link)
+# Optimized, the fuzzer tries four times as many files.
+set(compiler_flags -O1 -fsanitize=fuzzer-no-link)
+set(runtime_flags -O1 -fsanitize=fuzzer-no-link)
 set(kernels_flags -O1 -fno-unroll-loops)
 
 # Or ccache would find each precompiled header different from the last.
