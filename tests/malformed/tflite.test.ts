@@ -1,5 +1,6 @@
 // tests/tflite has files that are cut short, changed, recursive or inconsistent.
 
+import { inspect } from 'siskin';
 import { runOnce } from '../support/outcome.ts';
 import { tensor } from '../support/tensors.ts';
 import { operator, table, writeTflite } from '../tflite/writer.ts';
@@ -138,4 +139,15 @@ test('a tensor that is written twice holds its latest value, as operators run in
   const file = await write([add('x', 'x', 'y'), add('y', 'x', 'y')]);
   const { y } = await runOnce(file, { x: [1, 2, 3, 4] });
   expect([...y.data]).toEqual([3, 6, 9, 12]);
+});
+
+test("a FlexBuffer's key that has no end is not read past the options", async () => {
+  const attributesWith = async (key: number[]) => {
+    // The key, a list of it, a map that gives it the integer 5, and the root.
+    const custom = Uint8Array.of(...key, 1, key.length + 1, 1, 1, 1, 5, 4, 2, 36, 1);
+    const file = await write([operator('Mine', ['x'], ['y'], { custom })]);
+    return (await inspect(file, { worker: false })).nodes[0].attributes;
+  };
+  expect(await attributesWith([97, 0])).toEqual({ a: 5 });
+  expect(Object.keys(await attributesWith([97]))).toEqual(['custom_options']);
 });

@@ -97,8 +97,12 @@ bool read_map(const File& file, Bytes bytes, SourceNode& node) {
   const flexbuffers::Vector entries = root.AsVector();
   if (keys.size() != entries.size()) return false;
   for (size_t i = 0; i < keys.size(); ++i) {
-    const std::string_view key = keys[i].AsKey();
+    // The library's verifier passes a key that has no end.
+    const std::string_view rest(keys[i].AsKey(),
+                                reinterpret_cast<const char*>(bytes.data() + bytes.size()));
+    const std::string_view key = rest.substr(0, rest.find('\0'));
     file.flat.spend(key.size());
+    if (key.size() == rest.size()) return false;
     // Those with an underscore first are TensorFlow's notes to its converter.
     if (key.starts_with('_')) continue;
     if (!read_entry(file, entries[i], add_attribute(node, key, Kind::Other))) return false;
