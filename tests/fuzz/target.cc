@@ -4,9 +4,11 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <new>
 #include <string_view>
 
 #include "../cpp/import/onnx_bytes.h"
+#include "base/error.h"
 #include "formats/siskin/layout.h"
 #include "runtime/run.h"
 
@@ -39,7 +41,7 @@ std::optional<Model> load(const std::string& file) {
     Loader loader(std::make_unique<onnx_bytes::MemorySource>(file), {});
     return loader.advance(Deadline::never());
   } catch (const Error& error) {
-    // scripts/fuzz.ts fails large allocations, which no small file may ask for at load.
+    // fuzz.ts fails large allocations, which no small file may ask for at load.
     if (error.code != ErrorCode::OutOfMemory) return std::nullopt;
     std::fprintf(stderr, "A small file ran out of memory: %s\n", error.message.c_str());
     std::abort();
@@ -67,11 +69,24 @@ void start_run(const Model& model) {
     run.advance(Deadline::in(kRunMs));
   } catch (const Error&) {
     return;
+  } catch (const std::bad_alloc&) {
+    return;
   }
 }
 
 }  // namespace
 }  // namespace siskin
+
+// AddressSanitizer's own ends the process where the engine's throws, as a run may well make it.
+void* operator new(size_t size) {
+  if (void* const memory = std::malloc(size)) return memory;
+  throw std::bad_alloc();
+}
+void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
+  return std::malloc(size);
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t /*size*/) noexcept { std::free(memory); }
 
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
