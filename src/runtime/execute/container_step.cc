@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cstring>
 
 #include "base/error.h"
 #include "graph/axes.h"
@@ -31,7 +30,7 @@ void copy_parts(std::byte* whole, std::span<const int64_t> outer, std::span<cons
     for (size_t row = 0; width > 0 && row < rows; ++row) {
       std::byte* const here = whole + row * stride;
       std::byte* const there = part.buffer->data() + row * width;
-      std::memcpy(to_parts ? there : here, to_parts ? here : there, width);
+      std::copy_n(to_parts ? here : there, width, to_parts ? there : here);
     }
     whole += width;
   }

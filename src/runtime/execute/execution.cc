@@ -1,7 +1,6 @@
 #include "runtime/execute/execution.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/error.h"
 #include "runtime/execute/owning_step.h"
@@ -94,7 +93,8 @@ void Execution::enter_next_segment() {
     Types answers;
     for (const Slot* slot : done.awaited_contents) {
       const Tensor copy = Tensor::allocate(slot->type.dtype, *slot->type.sizes());
-      std::memcpy(copy.buffer->data(), address(slot->place), slot->bytes);
+      // An empty tensor may have no address, which `memcpy` forbids.
+      std::copy_n(address(slot->place), slot->bytes, copy.buffer->data());
       answers.emplace_back(copy).quantization = slot->type.quantization;
     }
     for (size_t i = 0; i < done.awaited_shapes.size(); ++i) {
