@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cstring>
 
 #include "base/error.h"
 #include "graph/axes.h"
@@ -30,7 +31,7 @@ void copy_parts(std::byte* whole, std::span<const int64_t> outer, std::span<cons
     for (size_t row = 0; width > 0 && row < rows; ++row) {
       std::byte* const here = whole + row * stride;
       std::byte* const there = part.buffer->data() + row * width;
-      std::copy_n(to_parts ? here : there, width, to_parts ? there : here);
+      std::memcpy(to_parts ? there : here, to_parts ? here : there, width);
     }
     whole += width;
   }

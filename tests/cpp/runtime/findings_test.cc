@@ -32,5 +32,13 @@ TEST(Findings, AResidualFollowsAProductWhoseTilesLeaveNoRow) {
   EXPECT_EQ(run_on_ones(file), Floats(240, 4));
 }
 
+TEST(Findings, PlanningWaitsForAnEmptyResult) {
+  const Bytes file =
+      model(node("Shape", {"x"}, {"sizes"}) + node("Neg", {"none"}, {"n"}) +
+            node("CastLike", {"n", "sizes"}, {"shape"}) + node("Reshape", {"x", "shape"}, {"y"}) +
+            input("x", dim(1)) + input("none", dim(0)) + output("y"));
+  EXPECT_EQ(run_on_ones(file), Floats{1});
+}
+
 }  // namespace
 }  // namespace siskin::onnx_bytes
