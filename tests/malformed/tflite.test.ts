@@ -67,6 +67,11 @@ testRefusals('INVALID_MODEL', [
   ['a short weight', 'too few', () => weight([2], [1])],
   ['a negative dimension', 'too few', () => weight([-1, -1], [1])],
   ['bytes that wrap in 32 bits', 'too few', () => weight([2 ** 30 + 1], [1])],
+  [
+    'a zero point that wraps in 32 bits',
+    'no int32',
+    () => withWeight({ ...tensor('int8', [1], [1]), scale: 1, zeroPoint: 2 ** 32 }),
+  ],
   ['an offset that wraps in 32 bits', 'truncated', farWeight],
   ['a size that wraps in 32 bits', 'too few', () => weight([2 ** 16, 2 ** 16], [1])],
   [

@@ -40,6 +40,10 @@ std::shared_ptr<const Quantization> read_quantization(const File& file, const Po
       !std::ranges::all_of(result.scales, is_scale)) {
     file.flat.refuse("the quantization of \"{}\" does not fit it", {port.name});
   }
+  for (const int64_t point : result.zero_points) {
+    if (point < INT32_MIN || point > INT32_MAX)
+      file.flat.refuse("\"{}\" has the zero point {}, which is no int32", {port.name, point});
+  }
   return std::make_shared<const Quantization>(std::move(result));
 }
 
